@@ -1,0 +1,80 @@
+"""What a search sees of a model: named positive parameters and a loss to minimise over their logs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A positive hyperparameter in the user's units. Searches move its logarithm."""
+
+    name: str
+    start: float
+    low: float
+    high: float
+    median: float = 1.0
+    """Of the weak prior, which also says where restarts are drawn."""
+    spread: float = 1.0
+    """Of that prior, on the log scale."""
+
+    @property
+    def fixed(self) -> bool:
+        return self.low == self.high
+
+
+class Evaluation(Protocol):
+    """The loss at one point. Derivatives are lazy, so a search without them never pays."""
+
+    @property
+    def value(self) -> float:
+        """Infinite where the covariance cannot be factorised."""
+
+    def derivatives(self) -> tuple[Array, Array | None]:
+        """The gradient, and a positive semi-definite stand-in for the Hessian if one is on offer."""
+
+    def gradient(self) -> Array:
+        """The gradient alone."""
+
+
+class Problem(ABC):
+    """A loss over `theta`, the logarithms of the free parameters."""
+
+    nats_per_unit = 1.0
+    """What a change of 1 in the loss is worth, so that stopping rules can be given in nats."""
+    default_restarts = 2
+
+    def __init__(self, parameters: Sequence[Parameter], n_rows: int) -> None:
+        self.parameters = tuple(parameter for parameter in parameters if not parameter.fixed)
+        self.n_rows = n_rows
+        table = np.log([(p.start, p.low, p.high) for p in self.parameters]).reshape(-1, 3)
+        self.start, self.lower, self.upper = table.T.copy()
+
+    @abstractmethod
+    def evaluate(self, theta: Array) -> Evaluation: ...
+
+    def on_subset(self, n_rows: int) -> "Problem | None":
+        """The same parameters scored on fewer rows, for racing restarts; None if that saves nothing."""
+        return None
+
+    def value(self, theta: Array) -> float:
+        return self.evaluate(np.asarray(theta, dtype=float)).value
+
+    def value_and_grad(self, theta: Array) -> tuple[float, Array]:
+        evaluation = self.evaluate(np.asarray(theta, dtype=float))
+        return evaluation.value, evaluation.gradient()
+
+    def params_of(self, theta: Array) -> dict[str, float]:
+        """Trial parameters. Clipped, because exp(log(x)) can exceed x and Optuna would refuse it."""
+        values = np.exp(theta).tolist()
+        return {p.name: min(max(v, p.low), p.high) for p, v in zip(self.parameters, values, strict=True)}
+
+    def theta_of(self, params: Mapping[str, float]) -> Array:
+        """The point nearest to `params` in the box; a parameter they do not name takes its start."""
+        return np.log([min(max(params.get(p.name, p.start), p.low), p.high) for p in self.parameters])
