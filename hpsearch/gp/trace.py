@@ -1,0 +1,132 @@
+"""The record of a search: every evaluation, what it cost, and the budget that ends it."""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from hpsearch.gp.problem import Array, Evaluation, Problem
+
+# Cost is processor time: waiting for a core that another worker holds is not the method's fault.
+clock = time.process_time
+
+
+class BudgetSpent(Exception):
+    """Raised through an optimiser's loop when it may evaluate no more."""
+
+
+@dataclass
+class Step:
+    """One evaluation, which becomes one trial."""
+
+    theta: Array
+    value: float
+    rows: int | None = None
+    """Set when only a subset of the rows was scored: such a value compares with no other."""
+    objective_seconds: float = 0.0
+    sampler_seconds: float = 0.0
+    differentiated: bool = False
+    gradient: Array | None = None
+    curvature: Array | None = None
+
+
+class Trace:
+    """Evaluates on a search's behalf, keeping the steps and the budget.
+
+    A search is resumed by running it again from its seed with the stored steps as `replay`: they
+    answer for as long as the search asks for the same points. `on_step` hears of each new step once
+    its derivatives can no longer be asked for, and its time is not cost.
+    """
+
+    def __init__(
+        self,
+        max_evaluations: int | None = None,
+        timeout: float | None = None,
+        replay: Iterable[Step] = (),
+        on_step: Callable[[Step], None] | None = None,
+    ) -> None:
+        self.steps: list[Step] = []
+        self.max_evaluations = math.inf if max_evaluations is None else max_evaluations
+        self.deadline = math.inf if timeout is None else time.monotonic() + timeout
+        self.latest: Evaluation | None = None
+        """Behind the last step, unless it was replayed: its factorisation need not be made again."""
+        self._replay: Iterator[Step] = iter(replay)
+        self._on_step = on_step
+        self._unreported: Step | None = None
+        self._problem: Problem | None = None
+        self._mark = clock()
+
+    @property
+    def best(self) -> Step | None:
+        """The lowest finite value on all rows."""
+        scored = (step for step in self.steps if step.rows is None and math.isfinite(step.value))
+        return min(scored, key=lambda step: step.value, default=None)
+
+    @property
+    def spent(self) -> bool:
+        """Time never runs out before the first step, so there is always something to return."""
+        return len(self.steps) >= self.max_evaluations or (
+            bool(self.steps) and time.monotonic() > self.deadline
+        )
+
+    def evaluate(self, problem: Problem, theta: Array, *, subset: bool = False) -> float:
+        if self.spent:
+            raise BudgetSpent
+        self.flush()
+        self._problem, self.latest = problem, None
+        rows = problem.n_rows if subset else None
+        step = next(self._replay, None)
+        if step is not None and step.rows == rows and np.allclose(step.theta, theta, rtol=0, atol=1e-9):
+            self._lap()
+        else:
+            self._replay = iter(())
+            sampler_seconds = self._lap()
+            self.latest = problem.evaluate(theta)
+            step = Step(theta.copy(), self.latest.value, rows, self._lap(), sampler_seconds)
+            self._unreported = step
+        self.steps.append(step)
+        return step.value
+
+    def derivatives(self, *, curvature: bool = True) -> tuple[Array, Array | None]:
+        """At the point evaluated last."""
+        step = self.steps[-1]
+        if step.gradient is None:
+            assert self._problem is not None
+            between = self._lap()
+            evaluation = self.latest or self._problem.evaluate(step.theta)
+            if curvature:
+                step.gradient, step.curvature = evaluation.derivatives()
+            else:
+                step.gradient = evaluation.gradient()
+            self.latest, seconds = None, self._lap()
+            if not step.differentiated:  # else a replayed step has paid for it already
+                step.sampler_seconds += between
+                step.objective_seconds += seconds
+                step.differentiated = True
+        return step.gradient, step.curvature
+
+    def adopt(self, steps: Iterable[Step]) -> None:
+        """Take over steps that a parallel worker made, as far as the budget allows."""
+        self.flush()
+        self.latest = None
+        for step in steps:
+            if len(self.steps) >= self.max_evaluations:
+                raise BudgetSpent
+            stored = next(self._replay, None)
+            self.steps.append(stored or step)
+            self._unreported = None if stored else step
+            self.flush()
+
+    def flush(self) -> None:
+        """Report the last step. Call it when the search ends."""
+        step, self._unreported = self._unreported, None
+        if step is not None and self._on_step is not None:
+            started = clock()
+            self._on_step(step)
+            self._mark += clock() - started
+
+    def _lap(self) -> float:
+        before, self._mark = self._mark, clock()
+        return self._mark - before
