@@ -1,0 +1,1 @@
+"""Tables and models in, figures and one HTML page out."""
