@@ -1,0 +1,85 @@
+"""The one type that every synthetic problem has."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hpsearch.errors import InputError, unknown_name
+
+RowFunction = Callable[[np.ndarray], np.ndarray]
+DESIGNS = ("uniform", "sorted", "latin")
+
+
+@dataclass(frozen=True, eq=False)
+class SyntheticProblem:
+    """A noise-free function on a box, with whatever is known to be true of it.
+
+    `bounds` holds a row of (low, high) for each input. `function` maps n x d rows to n values and
+    `derivatives` to n x d slopes. `partition` lists the groups of inputs whose effects add up;
+    an input in no group has no effect.
+    """
+
+    name: str
+    bounds: np.ndarray = field(repr=False)
+    function: RowFunction = field(repr=False)
+    minimum: float | None = None
+    derivatives: RowFunction | None = field(default=None, repr=False)
+    length_scales: np.ndarray | None = field(default=None, repr=False)
+    partition: list[list[int]] | None = field(default=None, repr=False)
+    input_names: tuple[str, ...] | None = field(default=None, repr=False)
+
+    @property
+    def n_inputs(self) -> int:
+        return len(self.bounds)
+
+    def __call__(self, X: ArrayLike) -> np.ndarray:
+        """The value at each row of `X`, or a single value for a single point."""
+        values = self.function(self._rows(X))
+        return values if np.ndim(X) == 2 else values[0]
+
+    def gradient(self, X: ArrayLike) -> np.ndarray:
+        """The analytic gradient at each row of `X`, in the shape of `X`."""
+        if self.derivatives is None:
+            raise InputError(f"The problem {self.name!r} has no analytic gradient.")
+        return self.derivatives(self._rows(X)).reshape(np.shape(X))
+
+    def sample(
+        self, n: int, noise: float = 0.0, seed: int = 0, design: str = "uniform"
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """`n` random rows and their values, plus Gaussian noise of standard deviation `noise`.
+
+        `design` is "uniform", "sorted" (the same rows, by first input) or "latin" (a Latin hypercube).
+        """
+        if design not in DESIGNS:
+            raise unknown_name("design", design, DESIGNS)
+        if n < 1 or noise < 0:
+            raise InputError(f"Expected n >= 1 and noise >= 0, received n={n} and noise={noise}.")
+        # RandomState's stream is frozen, so a seed gives the same table under every NumPy version.
+        random = np.random.RandomState(seed)
+        unit = random.uniform(size=(n, self.n_inputs))
+        if design == "sorted":
+            unit = unit[np.argsort(unit[:, 0])]
+        elif design == "latin":
+            strata = random.uniform(size=unit.shape).argsort(axis=0)
+            unit = (strata + unit) / n
+        low, high = self.bounds.T
+        X = low + (high - low) * unit
+        return X, self.function(X) + noise * random.normal(size=n)
+
+    def _rows(self, X: ArrayLike) -> np.ndarray:
+        rows = np.atleast_2d(np.asarray(X, dtype=float))
+        if rows.ndim != 2 or rows.shape[1] != self.n_inputs:
+            raise InputError(
+                f"The problem {self.name!r} expects rows of {self.n_inputs} inputs, "
+                f"received the shape {np.shape(X)}."
+            )
+        return rows
+
+
+def cube(low: float, high: float, n_inputs: int) -> np.ndarray:
+    """The same bounds for every input."""
+    if n_inputs < 1:
+        raise InputError(f"A problem needs at least one input, received {n_inputs}.")
+    return np.tile([float(low), float(high)], (n_inputs, 1))
