@@ -1,0 +1,1 @@
+"""An objective and a sampler become an Optuna study: samplers, cost and storage."""

@@ -1,0 +1,94 @@
+"""What a search found and what it cost."""
+
+import math
+import time
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from hpsearch.errors import InputError
+from hpsearch.gp.problem import Array, Evaluation, Problem
+from hpsearch.gp.trace import Trace
+
+if TYPE_CHECKING:
+    import optuna
+
+
+class Space(Problem):
+    """A problem's parameters without its data: enough to name a point, and light enough to send."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.parameters, self.n_rows = problem.parameters, problem.n_rows
+        self.start, self.lower, self.upper = problem.start, problem.lower, problem.upper
+
+    def evaluate(self, theta: Array) -> Evaluation:
+        raise TypeError("A space has no data to evaluate on.")
+
+
+class Search:
+    """A finished search. Seconds are processor time, and leave out storage."""
+
+    def __init__(self, space: Space, trace: Trace, notes: Sequence[str] = (), name: str = "search") -> None:
+        best = trace.best
+        if best is None:
+            raise InputError(
+                f"The covariance could not be factorised at any of the {len(trace.steps)} points tried. "
+                "Let the noise be learned, fix it at a larger value, or allow more trials."
+            )
+        self.space, self.trace, self.notes, self.name = space, trace, list(notes), name
+        self.best_theta, self.best_value = best.theta, best.value
+        self._ended = time.time()
+
+    @property
+    def best_params(self) -> dict[str, float]:
+        return self.space.params_of(self.best_theta)
+
+    @property
+    def n_evaluations(self) -> int:
+        return len(self.trace.steps)
+
+    @property
+    def n_gradients(self) -> int:
+        return sum(step.differentiated for step in self.trace.steps)
+
+    @property
+    def objective_seconds(self) -> float:
+        return sum(step.objective_seconds for step in self.trace.steps)
+
+    @property
+    def sampler_seconds(self) -> float:
+        return sum(step.sampler_seconds for step in self.trace.steps)
+
+    @property
+    def seconds(self) -> float:
+        return self.objective_seconds + self.sampler_seconds
+
+    def improvements(self) -> list[tuple[int, float, dict[str, float]]]:
+        """The evaluations and seconds spent by the time of each new best, and its parameters."""
+        found, best, seconds = [], math.inf, 0.0
+        for count, step in enumerate(self.trace.steps, start=1):
+            seconds += step.objective_seconds + step.sampler_seconds
+            if step.rows is None and step.value < best:
+                best = step.value
+                found.append((count, seconds, self.space.params_of(step.theta)))
+        return found
+
+    @cached_property
+    def study(self) -> "optuna.Study":
+        """In memory, with one trial per evaluation. Built on first use, since Optuna is slow to import."""
+        from hpsearch.search.trials import memory_study, trials_of
+
+        study = memory_study(self.name)
+        study.add_trials(trials_of(self.space, self.trace.steps, self._ended))
+        if self.notes:
+            study.set_user_attr("notes", " ".join(self.notes))
+        return study
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A live trace also holds the data, a factorisation and the journal's connection.
+        steps_alone = Trace()
+        steps_alone.steps = self.trace.steps
+        return {**self.__dict__, "trace": steps_alone}
+
+    def __repr__(self) -> str:
+        return f"Search(best_value={self.best_value:.6g}, n_evaluations={self.n_evaluations})"

@@ -1,0 +1,71 @@
+"""Optuna's distributions as the unit interval, and a base for samplers that think in the unit cube."""
+
+import math
+import secrets
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+from optuna import Study
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+from optuna.samplers import BaseSampler
+from optuna.trial import FrozenTrial
+
+from hpsearch.search.run import check_budget
+
+SearchSpace = dict[str, BaseDistribution]
+
+
+def from_unit(distribution: BaseDistribution, unit: float) -> Any:
+    """The value a fraction `unit` of the way through `distribution`, which always contains it."""
+    if isinstance(distribution, CategoricalDistribution):
+        return distribution.choices[min(int(unit * len(distribution.choices)), len(distribution.choices) - 1)]
+    assert isinstance(distribution, FloatDistribution | IntDistribution)
+    low, high = _ends(distribution)
+    value = low + float(unit) * (high - low)
+    if distribution.log:
+        value = math.exp(value)
+    if distribution.step is not None:
+        value = distribution.low + round((value - distribution.low) / distribution.step) * distribution.step
+    return min(max(value, distribution.low), distribution.high)
+
+
+def to_unit(distribution: BaseDistribution, value: Any) -> float:
+    """The inverse of `from_unit`; a discrete value maps to the middle of its share of the interval."""
+    if isinstance(distribution, CategoricalDistribution):
+        return (distribution.to_internal_repr(value) + 0.5) / len(distribution.choices)
+    assert isinstance(distribution, FloatDistribution | IntDistribution)
+    low, high = _ends(distribution)
+    return ((math.log(value) if distribution.log else value) - low) / (high - low) if high > low else 0.5
+
+
+def _ends(distribution: FloatDistribution | IntDistribution) -> tuple[float, float]:
+    margin = (distribution.step or 0) / 2  # gives the first and last steps a full share
+    low, high = distribution.low - margin, distribution.high + margin
+    return (math.log(low), math.log(high)) if distribution.log else (low, high)
+
+
+class CubeSampler(BaseSampler):
+    """Draws uniformly whatever a subclass does not propose.
+
+    Randomness comes from the seed and the trial's number, so a resumed study repeats no point.
+    """
+
+    def __init__(self, seed: int | None = 0) -> None:
+        check_budget(seed=seed)
+        self.seed = secrets.randbits(32) if seed is None else int(seed)
+
+    def rng(self, *keys: int) -> np.random.Generator:
+        """The generator that belongs to `keys`, such as a trial's number."""
+        return np.random.default_rng([self.seed, *keys])
+
+    def infer_relative_search_space(self, study: Study, trial: FrozenTrial) -> SearchSpace:
+        return {}
+
+    def sample_relative(self, study: Study, trial: FrozenTrial, search_space: SearchSpace) -> dict[str, Any]:
+        return {}
+
+    def sample_independent(
+        self, study: Study, trial: FrozenTrial, param_name: str, param_distribution: BaseDistribution
+    ) -> Any:
+        return from_unit(param_distribution, self.rng(trial.number, crc32(param_name.encode())).random())
