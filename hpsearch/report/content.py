@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
     from hpsearch.models.base import Surrogate
 
 
@@ -57,6 +59,8 @@ class ReportContent:
 
     model: "Surrogate | None" = None
     """The recommended method refitted on all rows. It supplies the table of columns and the drivers."""
+    groups: "ArrayLike | None" = None
+    """The user's group of each of the model's rows, if any: the drop check keeps a group in one fold."""
 
     source: str = ""
     """What to call the data: a file's name, or a description with its credit."""
