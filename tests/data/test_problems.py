@@ -97,7 +97,7 @@ def test_sorted_sample_follows_the_thesis_protocol():
 
 def test_latin_sample_has_one_row_in_each_stratum():
     X, _ = problems.friedman().sample(8, design="latin")
-    assert (np.sort((X * 8).astype(int), axis=0).T == np.arange(8)).all()
+    assert (np.arange(8) == np.sort((X * 8).astype(int), axis=0).T).all()
 
 
 def test_example_is_a_named_table():

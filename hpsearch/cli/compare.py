@@ -1,0 +1,6 @@
+"""The `compare` command."""
+
+
+def compare() -> None:
+    """Compare objectives, samplers and models on a table."""
+    raise NotImplementedError

@@ -1,0 +1,6 @@
+"""The `fit` command."""
+
+
+def fit() -> None:
+    """Fit one model to a table and save it."""
+    raise NotImplementedError

@@ -1,0 +1,110 @@
+"""The options that several commands share, and the way from them to a checked table."""
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from hpsearch.cli.output import Format, note
+from hpsearch.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from hpsearch.data.check import DataCheck
+
+DataArgument = Annotated[Path, Argument(metavar="DATA", help="A table: CSV, TSV, text, xlsx or xls.")]
+FormatOption = Annotated[Format, Option("--format", help="How results are printed.")]
+SeedOption = Annotated[int, Option("--seed", min=0, max=2**32 - 1, metavar="N", help="The random seed.")]
+
+
+def _option(metavar: str, help: str) -> Any:
+    return Option(metavar=metavar, help=help)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a file: the options of `read_table`."""
+
+    sheet: Annotated[str | None, _option("NAME", "The sheet of a workbook, by name or number.")] = None
+    missing: Annotated[list[str] | None, _option("VALUE", "A value that means missing. Repeatable.")] = None
+    text: Annotated[list[str] | None, _option("A,B", "Columns to read as categories.")] = None
+    fill_down: Annotated[list[str] | None, _option("A,B", "Columns where blank means as above.")] = None
+    header: Annotated[int | None, _option("LINE", "The line of column names; 0 if there is none.")] = None
+    names: Annotated[str | None, _option("A,B", "A name for every column, in place of the file's.")] = None
+    skip: Annotated[str | None, _option("LINES", "Lines to leave out, as in 7,20-25,90-.")] = None
+    separator: Annotated[str | None, _option("CHAR", "What separates cells: a character, tab or space.")] = (
+        None
+    )
+    decimal: Annotated[str | None, _option("MARK", "The decimal mark in 1.234 or 1,234: . or ,")] = None
+    dates: Annotated[str | None, _option("ORDER", "The order in 01/02/03: dmy, mdy or ymd.")] = None
+    encoding: Annotated[str | None, _option("NAME", "The text encoding, such as cp1251.")] = None
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+    def read(self, path: Path) -> "pd.DataFrame":
+        """The table in the file, with the remarks on how it was read printed."""
+        from hpsearch.data.tables import read_table
+
+        table = read_table(path, **self.given())
+        note(*table.attrs["notes"])
+        return table
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Which columns to model: the options of `check_data`."""
+
+    target: Annotated[str | None, _option("Y", "The column to predict.  [default: the last]")] = None
+    inputs: Annotated[
+        list[str] | None,
+        _option("A,B", "The columns to predict it from: names, FIRST:LAST or patterns.  [default: the rest]"),
+    ] = None
+    ignore: Annotated[list[str] | None, _option("A,B", "Columns that are not inputs.")] = None
+    keep_codes: Annotated[
+        bool, Option("--keep-codes", help="Take values such as -999 as measured, not as missing.")
+    ] = False
+
+
+def checked_table(
+    path: Path, columns: Columns, reading: Reading, *, groups: str | None = None, keep: Sequence[str] = ()
+) -> "DataCheck":
+    """Read the file, check it, and print what was used and what was not."""
+    from hpsearch.data.check import check_file
+
+    check = check_file(path, **vars(columns), groups=groups, keep=keep, **reading.given())
+    note(*check.notes)
+    return check
+
+
+def grouped_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Let a command take a dataclass such as `Reading`: each of its fields becomes an option."""
+    parameters = inspect.signature(command, eval_str=True).parameters
+    groups: dict[str, Any] = {n: p.annotation for n, p in parameters.items() if is_dataclass(p.annotation)}
+    flat = [
+        member.replace(kind=member.KEYWORD_ONLY)
+        for name, parameter in parameters.items()
+        for member in (inspect.signature(groups[name]).parameters.values() if name in groups else [parameter])
+    ]
+
+    @functools.wraps(command)
+    def regrouped(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
+        command(**values)
+
+    regrouped.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    regrouped.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return regrouped
+
+
+def refuse_to_overwrite(out: Path, *sources: Path | None) -> None:
+    """Stop before any work if writing `out` would destroy a file that the command reads."""
+    for source in sources:
+        if source is not None and out.exists() and source.exists() and out.samefile(source):
+            raise InputError(f"Writing {out} would overwrite the input {source}. Choose another --out.")
