@@ -59,7 +59,6 @@ _SETTINGS: dict[Any, Any] = {
     "font.size": 9,
     "grid.color": "#e9ecf0",
     "grid.linewidth": 0.7,
-    "legend.alignment": "left",
     "legend.fontsize": 8.5,
     "legend.frameon": False,
     "lines.linewidth": 1.6,
