@@ -55,7 +55,7 @@ class ReportContent:
     in the table), measured, mean, lower, upper (the 95% interval of a new measurement)."""
 
     length_scales: pd.DataFrame | None = None
-    """What each run learned, one row per run and input: method, repeat, input, length_scale (user's units)."""
+    """One row per run and input: method, repeat, input, length_scale (as learned, in the input's units)."""
 
     model: "Surrogate | None" = None
     """The recommended method refitted on all rows. It supplies the table of columns and the drivers."""

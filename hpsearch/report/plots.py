@@ -1,5 +1,10 @@
 """Every figure as a function that returns a matplotlib `Figure`. Reached as `hpsearch.plots`."""
 
+from hpsearch.report.figures.drivers import importance as importance
+from hpsearch.report.figures.drivers import length_scales as length_scales
+from hpsearch.report.figures.drivers import main_effects as main_effects
+from hpsearch.report.figures.landscape import landscape as landscape
+from hpsearch.report.figures.posterior import posterior as posterior
 from hpsearch.report.figures.predictions import held_out as held_out
 from hpsearch.report.figures.predictions import loo_calibration as loo_calibration
 from hpsearch.report.figures.predictions import sorted_predictions as sorted_predictions

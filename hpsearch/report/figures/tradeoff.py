@@ -103,7 +103,9 @@ def cost_accuracy(
         axes.set_yscale("log")
         log_ticks(axes.yaxis)
     log_ticks(axes.xaxis, duration)
-    legend(axes, keys, loc="upper left", bbox_to_anchor=(1.01, 1), labelspacing=0.35, handletextpad=0.2)
+    key = legend(axes, keys, loc="upper left", bbox_to_anchor=(1.01, 1), labelspacing=0.35, handletextpad=0.2)
+    for text, (handle, _) in zip(key.get_texts(), keys, strict=True):
+        text.set_fontweight("normal" if handle.get_marker() else "bold")
     legend(figure, marks, loc="outside lower center", ncols=4, handletextpad=0.4)
     return figure
 
@@ -140,9 +142,9 @@ def _draw_methods(axes: Axes, points: pd.DataFrame) -> list[tuple[Line2D, str]]:
         face = colours[group] if tied else "none"
         axes.plot(part["x"], part["y"], markers[sampler], ms=size, mec=colours[group], mfc=face, alpha=0.9)
     return [
-        (_key(marker=""), f"{title}:"),
+        (_key(marker=""), title),
         *((_key(marker="s", color=colour), label(group, 24)) for group, colour in colours.items()),
-        (_key(marker=""), "Sampler:"),
+        (_key(marker=""), "Sampler"),
         *((_key(marker=marker), label(sampler, 24)) for sampler, marker in markers.items()),
     ]
 
@@ -156,7 +158,7 @@ def _draw_marks(axes: Axes, points: pd.DataFrame, recommended: str | None) -> li
         (ring,) = axes.plot(chosen["x"], chosen["y"], "o", ms=14, mfc="none", mec=INK, mew=1.3)
         marks.append((ring, "Recommended"))
     for row in _spaced(pd.concat([chosen, front]), points).itertuples():
-        place = {"xytext": (-6, -6), "textcoords": "offset points", "ha": "right", "va": "top"}
+        place = {"xytext": (-7, -6), "textcoords": "offset points", "ha": "right", "va": "top"}
         axes.annotate(str(row.rank), (row.x, row.y), size=8, weight="bold", **place)
     return marks
 

@@ -1,0 +1,71 @@
+"""Axes that show a user's column, whether it holds numbers, dates or categories."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+
+from hpsearch.report.style import BLUE, GREY, label
+from hpsearch.report.wording import cell
+
+MOST_LEVELS = 12
+
+
+def name_rows(axes: Axes, names: Iterable[object], width: int = 40) -> None:
+    """Label positions 0, 1, ... from the top down, as in a table."""
+    texts = [label(name, width) for name in names]
+    axes.set_yticks(range(len(texts)), texts)
+    axes.set_ylim(max(len(texts), 1) - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+    axes.grid(False, axis="y")
+
+
+def is_category(column: pd.Series) -> bool:
+    return not (pd.api.types.is_numeric_dtype(column) or pd.api.types.is_datetime64_any_dtype(column))
+
+
+def tick_for(axes: Axes, column: pd.Series, most: int = 4) -> None:
+    """Few enough ticks along the bottom that long numbers and dates do not run together."""
+    if pd.api.types.is_datetime64_any_dtype(column):
+        locator = AutoDateLocator(minticks=2, maxticks=most + 3)
+        axes.xaxis.set_major_locator(locator)
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+    else:
+        axes.locator_params(axis="x", nbins=most)
+
+
+def draw_curve(axes: Axes, curve: pd.DataFrame, seen: pd.Series) -> None:
+    """The `mean` between `lower` and `upper` at each `value` of an input, whose training values are `seen`."""
+    if is_category(seen) or len(curve) <= 2:
+        _draw_levels(axes, curve)
+        return
+    axes.fill_between(curve["value"], curve["lower"], curve["upper"], color=BLUE, alpha=0.18, linewidth=0)
+    axes.plot(curve["value"], curve["mean"], color=BLUE)
+    marks = seen.drop_duplicates().sort_values()
+    marks = marks.iloc[:: -(-len(marks) // 80)]
+    axes.plot(
+        marks, np.full(len(marks), 0.02), "|", color=GREY, mew=0.5, transform=axes.get_xaxis_transform()
+    )
+    tick_for(axes, seen)
+
+
+def _draw_levels(axes: Axes, curve: pd.DataFrame) -> None:
+    """Categories from the lowest prediction to the highest; of too many, those at the two ends."""
+    if is_category(curve["value"]):
+        curve = curve.sort_values("mean")
+    if len(curve) > MOST_LEVELS:
+        axes.set_title(
+            f"lowest and highest of {len(curve)}", loc="right", color=GREY, size=8, weight="normal"
+        )
+        curve = pd.concat([curve.head(MOST_LEVELS // 2), curve.tail(MOST_LEVELS // 2)])
+    positions = range(len(curve))
+    axes.vlines(positions, curve["lower"], curve["upper"], color=BLUE, alpha=0.3, linewidth=4)
+    axes.plot(positions, curve["mean"], "o", color=BLUE, markersize=4)
+    texts = [label(cell(value), 14) for value in curve["value"]]
+    crowded = len(texts) * max(map(len, texts)) > 30
+    slant = {"rotation": 50, "ha": "right", "rotation_mode": "anchor", "size": 7.5} if crowded else {}
+    axes.set_xticks(positions, texts, **slant)
+    axes.set_xlim(-0.6, len(curve) - 0.4)
+    axes.grid(False, axis="x")

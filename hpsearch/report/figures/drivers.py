@@ -1,0 +1,124 @@
+"""Which inputs drive the prediction, and how."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from hpsearch.errors import InputError, unknown_name
+from hpsearch.report.figures.axes import draw_curve, name_rows
+from hpsearch.report.style import BLUE, GREY, INK, label, legend, log_ticks, new_figure, panels, styled
+from hpsearch.report.wording import compact, counted, percent
+
+if TYPE_CHECKING:
+    from hpsearch.models.base import Surrogate
+
+LONGEST = 1000
+"""A length scale of this many times the input's range is as good as infinite."""
+
+
+@styled
+def importance(model: "Surrogate | pd.DataFrame", *, most: int = 15) -> Figure:
+    """The `most` important inputs of a fitted model, or of the table from its `relevance()`."""
+    table = model if isinstance(model, pd.DataFrame) else model.relevance()
+    shown = table.head(most)
+    figure = new_figure(0.75 + 0.24 * len(shown))
+    axes = figure.subplots()
+    share, spread = 100 * shown["importance"], 100 * shown["importance_std"]
+    axes.barh(range(len(shown)), share, height=0.66, color=BLUE)
+    axes.hlines(range(len(shown)), (share - spread).clip(lower=0), share + spread, color=INK, linewidth=0.9)
+    for position, row in enumerate(shown.itertuples()):
+        text = percent(row.importance) + ("" if pd.isna(row.group) else f"  (group {row.group})")
+        end = (100 * (row.importance + row.importance_std), position)
+        axes.annotate(text, end, (5, 0), textcoords="offset points", va="center", size=8.5)
+    name_rows(axes, shown.index)
+    room = 1.3 if shown["group"].notna().any() else 1.12
+    axes.set_xlim(0, max(room * (share + spread).max(), 5))
+    axes.set_xlabel("Importance (% of the variation that involves the input)")
+    if len(rest := table["importance"].iloc[most:]):
+        note = f"{counted(len(rest), 'more input')} not shown, the largest {percent(rest.max())}"
+        axes.set_title(note, loc="right", color=GREY, size=8, weight="normal")
+    return figure
+
+
+@styled
+def main_effects(model: "Surrogate", inputs: Sequence[Any] | None = None, *, target: Any = None) -> Figure:
+    """The average prediction as each input goes through its range, with a 95% band, on one shared scale.
+
+    Without `inputs`, the six most important. Ticks along the bottom show where there are rows.
+    """
+    from hpsearch.models.relevance import main_effects as curves_of
+
+    curves = curves_of(model, model.relevance().index[:6] if inputs is None else inputs)
+    targets = list(curves["target"].unique())
+    if not targets:
+        raise InputError("There is no input to plot: name at least one.")
+    if target is not None and target not in targets:
+        raise unknown_name("target", target, targets)
+    target = targets[0] if target is None else target
+    X, _ = model.training_data()
+    by_input = curves[curves["target"] == target].groupby("input", sort=False)
+    figure, grid = panels(len(by_input), columns=2 if len(by_input) == 4 else 3, height=2.0, sharey=True)
+    for axes, (name, curve) in zip(grid, by_input, strict=True):
+        draw_curve(axes, curve.assign(value=curve["value"].infer_objects()), X[name])
+        axes.set_xlabel(label(name, 34))
+    figure.supylabel(
+        f"Average predicted\n{label(target, 30 * grid[0].get_gridspec().nrows)}", size=9, ma="center"
+    )
+    return figure
+
+
+@styled
+def length_scales(
+    model: "Surrogate",
+    *,
+    runs: pd.DataFrame | None = None,
+    inputs: Sequence[Any] | None = None,
+) -> Figure:
+    """Each input's length scale as a multiple of its range in the data: the shorter, the faster the change.
+
+    `runs`, a comparison's table of length scales, adds what each run learned. Without `inputs`, the 15
+    shortest are shown. Categories have no range, and are left out.
+    """
+    relative = relative_length_scales(model)
+    if relative.empty:
+        raise InputError("This model has no length scale for a numeric input that varies.")
+    shown = relative.sort_values("relative").head(15) if inputs is None else relative.reindex(inputs).dropna()
+    figure = new_figure(1.0 + 0.24 * len(shown))
+    axes = figure.subplots()
+    positions = pd.Series(range(len(shown)), index=shown.index)
+    (final,) = axes.plot(
+        shown["relative"].clip(upper=LONGEST), positions, "D", color=BLUE, mec="white", ms=7, zorder=3
+    )
+    keys = [(final, "The model, fitted to all rows")]
+    if runs is not None and len(runs := runs[runs["input"].isin(shown.index)]):
+        keys.append((_draw_runs(axes, runs, shown["range"], positions), "One run, on its training rows"))
+    keys.append((axes.axvline(1, color=GREY, linewidth=0.9, linestyle=(0, (4, 3))), "The input's range"))
+    axes.set(xscale="log", xlabel="Length scale, as a multiple of the input's range")
+    log_ticks(axes.xaxis, lambda value: f"≥{LONGEST:,}" if value == LONGEST else compact(value))
+    name_rows(axes, shown.index)
+    axes.grid(True, axis="y")
+    legend(figure, keys, loc="outside lower center", ncols=3, handletextpad=0.4)
+    return figure
+
+
+def relative_length_scales(model: "Surrogate") -> pd.DataFrame:
+    """For each input that has both: its `range`, and its length scale `relative` to that."""
+    X, _ = model.training_data()
+    ranges = pd.Series([_range_of(X[name]) for name in X], index=X.columns)
+    scales = np.reshape(np.asarray(model.length_scales_, dtype=float), (-1, len(ranges))).min(axis=0)
+    return pd.DataFrame({"range": ranges, "relative": scales / ranges.where(ranges > 0)}).dropna()
+
+
+def _range_of(column: pd.Series) -> float:
+    if pd.api.types.is_datetime64_any_dtype(column):
+        return (column.max() - column.min()) / pd.Timedelta(days=1)
+    return float(np.ptp(column.to_numpy(float))) if pd.api.types.is_numeric_dtype(column) else np.nan
+
+
+def _draw_runs(axes: Axes, runs: pd.DataFrame, ranges: pd.Series, positions: pd.Series) -> object:
+    relative = (runs["length_scale"] / runs["input"].map(ranges)).clip(upper=LONGEST)
+    return axes.plot(relative, runs["input"].map(positions), "|", color=INK, markersize=9, alpha=0.5)[0]

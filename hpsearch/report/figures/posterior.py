@@ -1,0 +1,97 @@
+"""The fitted function along one input."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from hpsearch.errors import InputError, unknown_name
+from hpsearch.report.figures.axes import is_category, tick_for
+from hpsearch.report.style import BLUE, GREY, INK, ORANGE, label, legend, new_figure, styled
+from hpsearch.report.wording import percent
+
+if TYPE_CHECKING:
+    from hpsearch.models.base import Surrogate
+
+N_POINTS = 250
+BEYOND = 0.1
+"""How far past the data the curve goes at each end, as a share of their range."""
+
+
+@styled
+def posterior(
+    model: "Surrogate",
+    along: Any = None,
+    *,
+    at: Mapping[Any, Any] | None = None,
+    limits: tuple[Any, Any] | None = None,
+    level: float = 0.95,
+    n_samples: int = 3,
+    random_state: int | None = 0,
+) -> Figure:
+    """The prediction along one input, with its band and `n_samples` functions drawn from the posterior.
+
+    `along` defaults to the most important input. Any others are held at the values in `at`, or else at
+    those of the most central training row.
+    """
+    X, y = model.training_data()
+    if y.ndim > 1:
+        raise InputError("This plot shows one target. Fit a model to the one you want to see.")
+    along = _default_input(model, X) if along is None else along
+    rows = _slice(X, along, at or {}, limits)
+    x = rows[along]
+    figure = new_figure(3.8)
+    axes = figure.subplots()
+    band = axes.fill_between(x, *model.predict_interval(rows, level), color=BLUE, alpha=0.16, linewidth=0)
+    (line,) = axes.plot(x, model.predict(rows), color=BLUE, linewidth=2, zorder=3)
+    keys: list[tuple[object, str]] = [(line, "Predicted"), (band, f"{percent(level)} interval")]
+    if n_samples:
+        draws = model.sample_y(rows, n_samples=n_samples, random_state=random_state)
+        keys.append((axes.plot(x, draws, color=ORANGE, linewidth=0.8)[0], "Plausible functions"))
+    if X.shape[1] == 1:
+        keys.append((axes.plot(X[along], y, "o", color=INK, markersize=3.5, zorder=4)[0], "Measured"))
+    else:
+        keys.append(
+            (
+                axes.plot(X[along], y, "o", color=GREY, ms=3, alpha=0.4, mew=0)[0],
+                "Measured, at any other inputs",
+            )
+        )
+    axes.set(xlabel=label(along, 80), ylabel=label(model.target_name_), xlim=(x.min(), x.max()))
+    tick_for(axes, x, most=7)
+    legend(figure, keys, loc="outside lower center", ncols=4)
+    return figure
+
+
+def _default_input(model: "Surrogate", X: pd.DataFrame) -> Any:
+    order = X.columns if X.shape[1] == 1 else model.relevance().index
+    return next((name for name in order if not is_category(X[name])), order[0])
+
+
+def _slice(
+    X: pd.DataFrame, along: Any, at: Mapping[Any, Any], limits: tuple[Any, Any] | None
+) -> pd.DataFrame:
+    for name in (along, *at):
+        if name not in X:
+            raise unknown_name("input", name, X.columns)
+    if is_category(X[along]):
+        raise InputError(f"{along!r} holds categories, so it has no curve. Use plots.main_effects for it.")
+    # A real row, since the medians of the columns need not go together (shares of a whole, for one).
+    ranks = X[[name for name in X if not is_category(X[name])]].rank(pct=True)
+    central = int(np.argmin((ranks - 0.5).abs().sum(axis=1)))
+    rows = X.iloc[np.full(N_POINTS, central)].reset_index(drop=True)
+    for name, value in at.items():
+        rows[name] = value
+    column = X[along].astype(float) if pd.api.types.is_numeric_dtype(X[along]) else X[along]
+    low, high = column.min(), column.max()
+    if limits is None and low == high:
+        raise InputError(f"{along!r} has one value in the data. Choose another input, or give limits.")
+    low, high = (
+        pd.Series(limits).astype(column.dtype)
+        if limits
+        else (low - BEYOND * (high - low), high + BEYOND * (high - low))
+    )
+    rows[along] = low + (high - low) * pd.Series(np.linspace(0, 1, N_POINTS))
+    return rows

@@ -1,0 +1,68 @@
+"""Write a report as one HTML file that needs nothing else: no scripts, fonts or pictures to fetch."""
+
+import io
+import re
+import warnings
+from pathlib import Path
+
+import matplotlib as mpl
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+from matplotlib.figure import Figure
+
+from hpsearch import __version__
+from hpsearch.report import sections, wording
+from hpsearch.report.content import ReportContent
+from hpsearch.report.drivers import drivers
+
+
+def write_report(content: ReportContent, path: str | Path) -> Path:
+    """The page is complete before the file is touched, so a failure leaves an earlier report as it was."""
+    page, path = render(content), Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(page, encoding="utf-8")
+    return path
+
+
+def render(content: ReportContent) -> str:
+    templates = Environment(
+        loader=PackageLoader("hpsearch.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    filters = (
+        wording.cell,
+        wording.compact,
+        wording.counted,
+        wording.duration,
+        wording.number,
+        wording.percent,
+    )
+    templates.filters |= {function.__name__: function for function in (*filters, inline_svg)}
+    with warnings.catch_warnings():
+        # The browser draws the letters, with its own fonts; matplotlib only measures them.
+        warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from|Matplotlib currently does not support")
+        return templates.get_template("report.html").render(
+            content=content,
+            version=__version__,
+            verdict=sections.verdict(content),
+            data=sections.data(content),
+            accuracy=sections.accuracy(content),
+            drivers=drivers(content),
+            methods=sections.methods(content),
+            limits=sections.limits(content),
+            suggestions=sections.suggestions(content),
+        )
+
+
+def inline_svg(figure: Figure, description: str) -> Markup:
+    """The figure as an element of the page. Its text stays text, which matplotlib escapes."""
+    buffer = io.StringIO()
+    with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": description}):
+        figure.savefig(buffer, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+    size, body = re.split(r"<svg [^>]*(viewBox=\"[^\"]*\")[^>]*>", buffer.getvalue(), maxsplit=1)[1:]
+    # Every figure numbers its groups from 1, and a page may not repeat an id.
+    body = re.sub(r'<g id="[^"]*"', "<g", body)
+    return Markup(f'<svg {size} role="img" aria-label="{escape(description)}">{body}')
