@@ -39,7 +39,7 @@ class Journal:
     stored: Progress = field(default_factory=Progress)
     send: Callable[[Progress], None] = field(default_factory=lambda: _discard)
     name: str = "search"
-    interval: float = CHECKPOINT_SECONDS
+    interval: float = field(default_factory=lambda: CHECKPOINT_SECONDS)
 
     def run(
         self,

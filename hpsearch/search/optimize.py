@@ -1,0 +1,91 @@
+"""Run any sampler in a study of the user's own."""
+
+from collections.abc import Sequence
+
+import optuna
+from optuna.samplers import BaseSampler
+from optuna.storages import RDBStorage
+from optuna.trial import FrozenTrial
+
+from hpsearch.errors import InputError
+from hpsearch.gp.problem import Problem
+from hpsearch.gp.threads import threads_for
+from hpsearch.search import samplers
+from hpsearch.search.journal import Journal, Progress
+from hpsearch.search.run import Search, check_budget, params_from, run_search
+from hpsearch.search.storage import schema
+from hpsearch.search.storage.address import redact
+from hpsearch.search.storage.connection import explained
+from hpsearch.search.trials import steps_of, trials_of
+
+
+def optimize(
+    study: optuna.Study,
+    objective: Problem,
+    sampler: str | BaseSampler = "gradient",
+    n_trials: int | None = None,
+    *,
+    timeout: float | None = None,
+    n_restarts: int | None = None,
+    tol: float | None = None,
+    n_jobs: int | None = None,
+    start_from: object = None,
+    seed: int | None = 0,
+) -> Search:
+    """Add up to `n_trials` evaluations of a `GPObjective` to `study`, and return the record of them.
+
+    The search carries on from the study's complete trials: a black-box sampler learns from them all, and
+    a gradient search starts from the best. The study's own sampler is not used.
+    """
+    _check(study, objective)
+    check_budget(seed=seed)
+    starts = [] if start_from is None else [objective.theta_of(params_from(start_from))]
+    history = list(steps_of(study, objective))
+    if history and isinstance(sampler, str) and sampler in samplers.OPTIMISERS:
+        starts.append(min(history, key=lambda step: step.value).theta)
+        seed = None if seed is None else seed + len(history)  # restarts from new points
+    appended = 0
+
+    def append_new(progress: Progress) -> None:
+        nonlocal appended
+        steps, appended = progress.steps[appended - progress.first :], progress.first + len(progress.steps)
+        _append(study, trials_of(objective, steps, progress.ended))
+        if progress.notes:
+            study.set_user_attr("notes", " ".join(progress.notes))
+
+    with threads_for(objective.n_rows):
+        return run_search(
+            objective,
+            sampler,
+            n_trials=n_trials,
+            n_restarts=n_restarts,
+            timeout=timeout,
+            tol=tol,
+            n_jobs=n_jobs,
+            seed=seed,
+            starts=starts,
+            journal=Journal(send=append_new, name=study.study_name),
+            history=history,
+        )
+
+
+def _check(study: optuna.Study, objective: Problem) -> None:
+    if not isinstance(study, optuna.Study):
+        raise InputError(f"optimize needs a study from optuna.create_study(); got a {type(study).__name__}.")
+    if not isinstance(objective, Problem):
+        raise InputError(
+            f"optimize needs a hpsearch.GPObjective; got a {type(objective).__name__}. For other functions, "
+            "create the study with sampler=hpsearch.samplers.make(name) and call study.optimize."
+        )
+    if study.directions != [optuna.study.StudyDirection.MINIMIZE]:
+        raise InputError("A GPObjective is one loss to minimise. Create the study with direction='minimize'.")
+
+
+def _append(study: optuna.Study, trials: Sequence[FrozenTrial]) -> None:
+    """In bulk where we know the tables, and otherwise through Optuna."""
+    storage = getattr(study._storage, "_backend", study._storage)
+    if not isinstance(storage, RDBStorage) or storage.engine.name not in ("sqlite", "postgresql"):
+        study.add_trials(trials)
+        return
+    with explained(redact(storage.engine.url)), storage.engine.begin() as connection:
+        schema.append_trials(connection, study._study_id, trials)
