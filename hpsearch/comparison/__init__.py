@@ -1,0 +1,1 @@
+"""Plan the runs of a comparison or a sweep, split the data, execute, score, and test for ties."""

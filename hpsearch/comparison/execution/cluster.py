@@ -1,0 +1,156 @@
+"""Workers on a Dask cluster. They need hpsearch installed, and no access to the database."""
+
+import contextlib
+import logging
+import pickle
+import time
+import uuid
+from functools import cached_property
+from queue import Empty, SimpleQueue
+from threading import Lock
+from typing import Any
+
+from hpsearch.comparison.execution.task import Abandoned, Assignment, Message, pack, perform_packed
+from hpsearch.comparison.execution.workers import PATIENCE_SECONDS, Listener
+from hpsearch.errors import InputError
+
+try:
+    import distributed
+except ImportError as error:
+    raise InputError("A scheduler needs Dask: pip install 'hpsearch[dask]'.") from error
+
+CONNECT_SECONDS = 10
+ROLL_CALL_SECONDS = 1.0
+
+_log = logging.getLogger(__name__)
+# Cost is the processor time of the whole process, so its threads must not work on two tasks at once.
+_one_at_a_time = Lock()
+
+
+class Cluster:
+    """Each worker gets its own copy of the data, once, and then tasks by name. Workers may come and go."""
+
+    def __init__(self, shared: Any, scheduler: "str | distributed.Client") -> None:
+        self._shared = pack(shared)
+        self._owns_client = not isinstance(scheduler, distributed.Client)
+        self._client = _connect(scheduler) if self._owns_client else scheduler
+        self._copies: dict[str, distributed.Future] = {}
+        self._running: dict[str, tuple[str, distributed.Future]] = {}
+        self._inbox: SimpleQueue[Message | distributed.Future] = SimpleQueue()
+        self._addresses: list[str] = []
+        self._topic = f"hpsearch-{uuid.uuid4().hex}"
+        self._client.subscribe_topic(self._topic, lambda event: self._inbox.put(pickle.loads(event[1])))
+        self._call_the_roll()
+        if not self._addresses:
+            _log.warning("The scheduler has no workers; waiting for one to join.")
+
+    def size(self) -> int:
+        return max(len(self._addresses), 1)
+
+    def has_room(self) -> bool:
+        return bool(self._idle())
+
+    def start(self, assignment: Assignment) -> None:
+        address = self._idle()[0]
+        if address not in self._copies:
+            try:
+                self._copies[address] = self._client.scatter(
+                    _Copy(self._shared), workers=[address], hash=False, timeout=CONNECT_SECONDS
+                )
+            except OSError:  # it left since the roll was called
+                self._addresses.remove(address)
+                self._inbox.put(Message(assignment.key))
+                return
+        arguments = (assignment.key, pack(assignment), self._copies[address], self._topic)
+        future = self._client.submit(_work, *arguments, workers=[address], key=f"hpsearch-{uuid.uuid4().hex}")
+        self._running[address] = (assignment.key, future)
+        future.add_done_callback(self._inbox.put)
+
+    def listen(self, on_checkpoint: Listener) -> Message | None:
+        if time.monotonic() > self._next_roll_call:
+            self._call_the_roll()
+        try:
+            item = self._inbox.get(timeout=PATIENCE_SECONDS)
+        except Empty:
+            return None
+        if isinstance(item, distributed.Future):
+            return self._collect(item)
+        if item.progress is None:
+            return item
+        on_checkpoint(item)
+        return None
+
+    def close(self) -> None:
+        with contextlib.suppress(Exception):  # the scheduler may be what went wrong
+            self._client.cancel([*(future for _, future in self._running.values()), *self._copies.values()])
+            self._client.unsubscribe_topic(self._topic)
+        if self._owns_client:
+            self._client.close()
+
+    def _idle(self) -> list[str]:
+        return [address for address in self._addresses if address not in self._running]
+
+    def _collect(self, future: "distributed.Future") -> Message | None:
+        address = next((address for address, (_, f) in self._running.items() if f is future), None)
+        if address is None:
+            return None
+        key, _ = self._running.pop(address)
+        try:
+            return pickle.loads(future.result(timeout=CONNECT_SECONDS))
+        except ImportError as error:
+            raise InputError(f"A Dask worker cannot run hpsearch ({error}). Install it on each.") from error
+        except (Exception, distributed.CancelledError):
+            self._copies.pop(address, None)
+            self._call_the_roll()
+            return Message(key)
+
+    def _call_the_roll(self) -> None:
+        try:
+            self._addresses = sorted(self._client.nthreads())
+        except Exception as error:
+            raise InputError(
+                f"The Dask scheduler no longer answers ({error}). Finished studies are stored: "
+                "start it again and repeat the same command to resume."
+            ) from error
+        self._next_roll_call = time.monotonic() + ROLL_CALL_SECONDS
+        for address in self._running.keys() - self._addresses:
+            key, future = self._running.pop(address)
+            future.cancel()
+            self._inbox.put(Message(key))
+        for address in self._copies.keys() - self._addresses:
+            del self._copies[address]
+
+
+class _Copy:
+    """The shared data on one worker, unpacked when first needed."""
+
+    def __init__(self, packed: bytes) -> None:
+        self.packed = packed
+
+    @cached_property
+    def value(self) -> Any:
+        return pickle.loads(self.packed)
+
+
+def _work(key: str, packed: bytes, copy: _Copy, topic: str) -> bytes:
+    worker = distributed.get_worker()
+    state = worker.state.tasks[worker.get_current_task()]
+
+    def send(message: Message) -> None:
+        if state.state == "cancelled":  # Dask cannot stop a running task, even when its client is killed
+            raise Abandoned
+        worker.log_event(topic, pickle.dumps(message))
+
+    with _one_at_a_time, contextlib.suppress(Abandoned):
+        return pickle.dumps(perform_packed(key, packed, lambda: copy.value, send))
+    return pickle.dumps(Message(key))
+
+
+def _connect(address: object) -> "distributed.Client":
+    try:
+        return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address!r} ({error}). Give the address that `dask scheduler` "
+            "prints, such as tcp://127.0.0.1:8786, or a distributed.Client."
+        ) from error

@@ -1,0 +1,138 @@
+"""Workers as child processes of this one, each at the end of its own pair of pipes.
+
+A pool with shared queues cannot say whose task a dead worker held, and outlives a parent killed with -9.
+Here either side learns of the other's death when its pipe closes. Nothing is forked and the user's script
+is not imported again, so it needs no `if __name__ == "__main__"`.
+"""
+
+import contextlib
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable
+from functools import cache, partial
+from queue import Empty, SimpleQueue
+from threading import Thread
+from typing import IO, Any
+
+from hpsearch.comparison.execution.task import Assignment, Message, pack, perform_packed
+from hpsearch.comparison.execution.workers import PATIENCE_SECONDS, Listener
+
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+
+
+class Processes:
+    """Up to `size` children, each started when there is first work for it."""
+
+    def __init__(self, shared: Any, size: int) -> None:
+        self._shared, self._size = pack(shared), size
+        self._children: list[_Child] = []
+        self._inbox: SimpleQueue[tuple[_Child, Message | None]] = SimpleQueue()
+
+    def size(self) -> int:
+        return self._size
+
+    def has_room(self) -> bool:
+        return sum(child.key is not None for child in self._children) < self._size
+
+    def start(self, assignment: Assignment) -> None:
+        child = next((child for child in self._children if child.key is None), None)
+        if child is None:
+            child = _Child(self._shared, self._inbox)
+            self._children.append(child)
+        child.key = assignment.key
+        child.outbox.put((assignment.key, pack(assignment)))
+
+    def listen(self, on_checkpoint: Listener) -> Message | None:
+        try:
+            child, message = self._inbox.get(timeout=PATIENCE_SECONDS)
+        except Empty:
+            return None
+        if message is None:
+            self._children.remove(child)
+            child.end()
+            return None if child.key is None else Message(child.key)
+        if message.outcome is None:
+            on_checkpoint(message)
+            return None
+        child.key = None
+        return message
+
+    def close(self) -> None:
+        while self._children:
+            self._children.pop().end()
+
+
+class _Child:
+    """A process, with a thread for each pipe so that the parent never waits on either."""
+
+    def __init__(self, shared: bytes, inbox: "SimpleQueue[tuple[_Child, Message | None]]") -> None:
+        self.key: str | None = None
+        self.outbox: SimpleQueue[object] = SimpleQueue()
+        self.outbox.put(shared)
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={**os.environ, **ONE_THREAD, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+            start_new_session=True,  # Ctrl-C is for the parent, which ends its children
+        )
+        self._threads = [
+            Thread(target=self._feed, args=[self._process.stdin], daemon=True),
+            Thread(
+                target=_read, args=[self._process.stdout, lambda got: inbox.put((self, got))], daemon=True
+            ),
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def end(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        self.outbox.put(None)
+        for thread in self._threads:
+            thread.join()
+
+    def _feed(self, pipe: IO[bytes]) -> None:
+        with contextlib.suppress(OSError), pipe:  # the reader reports a death
+            for item in iter(self.outbox.get, None):
+                _write(pipe, item)
+
+
+def serve() -> None:
+    """A child's whole life."""
+    to_parent = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what the work prints must not enter the pipe
+    inbox: SimpleQueue[Any] = SimpleQueue()
+
+    def receive(item: object) -> None:
+        if item is None:
+            os._exit(0)  # the parent is gone: stop at once, even in the middle of a task
+        inbox.put(item)
+
+    def send(message: Message) -> None:
+        try:
+            _write(to_parent, message)
+        except OSError:
+            os._exit(0)
+
+    Thread(target=_read, args=[os.fdopen(os.dup(sys.stdin.fileno()), "rb"), receive], daemon=True).start()
+    shared = cache(partial(pickle.loads, inbox.get()))
+    while True:
+        send(perform_packed(*inbox.get(), shared, send))
+
+
+def _write(pipe: IO[bytes], item: object) -> None:
+    pickle.dump(item, pipe)
+    pipe.flush()
+
+
+def _read(pipe: IO[bytes], deliver: Callable[[Any], None]) -> None:
+    """Deliver each item, and then None when the other side has gone."""
+    try:
+        with contextlib.suppress(EOFError, pickle.UnpicklingError), pipe:
+            while True:
+                deliver(pickle.load(pipe))
+    finally:
+        deliver(None)

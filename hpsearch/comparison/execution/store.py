@@ -1,0 +1,152 @@
+"""Outcomes of tasks, in one table of our own beside Optuna's, which holds their trials.
+
+They are not attributes of the studies because the dashboard loads every study's attributes for each page.
+"""
+
+import io
+import json
+import math
+import zipfile
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Column, Integer, LargeBinary, MetaData, String, Table, Text, inspect, select
+
+from hpsearch.comparison.execution.task import Outcome, Task
+from hpsearch.errors import InputError
+from hpsearch.search.journal import Progress
+from hpsearch.search.storage.address import Storage
+from hpsearch.search.storage.database import Database
+from hpsearch.search.storage.progress import load_progress, save_progress
+
+FORMAT = 1
+IN_MEMORY = "sqlite://"
+KEYS_PER_QUERY = 500
+
+RESULTS = Table(
+    "hpsearch_results",
+    MetaData(),
+    Column("key", String(200), primary_key=True),
+    Column("format", Integer, nullable=False),
+    Column("body", Text, nullable=False),  # JSON
+    Column("arrays", LargeBinary),  # an .npz file
+)
+
+
+class Store(Database):
+    """A database of studies and outcomes. With `storage=None` it is in memory and ends when closed."""
+
+    def __init__(self, storage: Storage | None, *, create: bool = True) -> None:
+        super().__init__(IN_MEMORY if storage is None else storage, create=create)
+        try:
+            with self.transaction(write=False) as connection:
+                self._has_table = inspect(connection).has_table(RESULTS.name)
+            if create and not self._has_table:
+                with self.transaction() as connection:
+                    RESULTS.create(connection, checkfirst=True)
+                self._has_table = True
+        except BaseException:
+            self.close()
+            raise
+
+    def begin(self, task: Task) -> tuple[str, Progress]:
+        """The name of the task's study, and the trials it already has."""
+        assert task.study is not None
+        with self.transaction():
+            name = self.claim(task.study, task.key, task.attrs)
+            return name, load_progress(self, name)
+
+    def checkpoint(self, study: str, progress: Progress) -> None:
+        save_progress(self, study, progress)
+
+    def finish(
+        self, key: str, outcome: Outcome, study: str | None = None, last: Progress | None = None
+    ) -> None:
+        """Store an outcome with the last of its trials, all or nothing."""
+        body = {
+            name: value
+            for name, value in vars(replace(outcome, study_name=study)).items()
+            if name != "arrays"
+        }
+        row = {"key": key, "format": FORMAT, "body": _json(body), "arrays": _npz(outcome.arrays)}
+        with self.transaction() as connection:
+            connection.execute(RESULTS.delete().where(RESULTS.c.key == key))
+            connection.execute(RESULTS.insert(), row)
+            if study is not None:
+                if last is not None:
+                    save_progress(self, study, last)
+                status = "finished" if outcome.failure is None else f"failed: {outcome.failure}"
+                self.set_attrs(study, {"status": status, **showable(outcome.scores)})
+
+    def outcomes(self, keys: Iterable[str]) -> dict[str, Outcome]:
+        """Those that are stored, without their arrays."""
+        keys, found = list(keys), {}
+        with self.transaction(write=False) as connection:
+            for first in range(0, len(keys), KEYS_PER_QUERY):
+                wanted = RESULTS.c.key.in_(keys[first : first + KEYS_PER_QUERY])
+                rows = connection.execute(
+                    select(RESULTS.c.key, RESULTS.c.format, RESULTS.c.body).where(wanted)
+                )
+                found |= {key: self._decode(version, body) for key, version, body in rows}
+        return found
+
+    def successes(self, tasks: Collection[Task]) -> dict[str, Outcome]:
+        """The outcomes that need no more work. One whose study has been deleted does."""
+        stored = self.outcomes(task.key for task in tasks)
+        studies = self.studies() if any(outcome.study_name for outcome in stored.values()) else {}
+        return {
+            key: outcome
+            for key, outcome in stored.items()
+            if outcome.failure is None and (outcome.study_name is None or outcome.study_name in studies)
+        }
+
+    def keys(self, prefix: str) -> list[str]:
+        if not self._has_table:
+            return []
+        with self.transaction(write=False) as connection:
+            return list(connection.scalars(select(RESULTS.c.key).where(RESULTS.c.key.startswith(prefix))))
+
+    def arrays(self, key: str) -> dict[str, np.ndarray]:
+        with self.transaction(write=False) as connection:
+            stored = connection.scalar(select(RESULTS.c.arrays).where(RESULTS.c.key == key))
+        if stored is None:
+            return {}
+        try:
+            with np.load(io.BytesIO(stored), allow_pickle=False) as arrays:
+                return dict(arrays)
+        except (ValueError, TypeError, OSError, EOFError, zipfile.BadZipFile):
+            raise self.damaged() from None
+
+    def damaged(self) -> InputError:
+        return InputError(
+            f"A result stored in {self.address} is damaged. Restore a copy, or use a new database."
+        )
+
+    def _decode(self, version: int, body: str) -> Outcome:
+        if version != FORMAT:
+            raise InputError(
+                f"{self.address} holds results of a newer hpsearch (format {version}; this one reads up to "
+                f"{FORMAT}). Upgrade hpsearch, or use another database."
+            )
+        try:
+            return Outcome(**json.loads(body))
+        except (ValueError, TypeError):
+            raise self.damaged() from None
+
+
+def showable(attrs: Any) -> dict[str, Any]:
+    """A browser's JSON has no NaN or infinity, so the dashboard gets them as text."""
+    return {k: str(v) if isinstance(v, float) and not math.isfinite(v) else v for k, v in attrs.items()}
+
+
+def _npz(arrays: Any) -> bytes | None:
+    if not arrays:
+        return None
+    file = io.BytesIO()
+    np.savez(file, **arrays)
+    return file.getvalue()
+
+
+_json = json.JSONEncoder(default=lambda numpy_value: numpy_value.tolist()).encode

@@ -1,0 +1,31 @@
+"""Held-out accuracy in the target's units, of a fitted model and of the baselines."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from hpsearch.gp.problem import Array
+
+if TYPE_CHECKING:
+    from hpsearch.models.base import Surrogate
+
+LEVEL = 0.95
+SCORES = ("rmse", "mae", "nlpd", "coverage")
+
+
+def rmse(measured: Array, predicted: Array) -> float:
+    return float(np.sqrt(np.mean(np.square(measured - predicted))))
+
+
+def score(model: "Surrogate", X: pd.DataFrame, y: pd.Series) -> tuple[dict[str, float], dict[str, Array]]:
+    """The scores of `model` on rows it has not seen, and the predictions behind them."""
+    measured, mean = y.to_numpy(), model.predict(X)
+    lower, upper = model.predict_interval(X, LEVEL)
+    scores = {
+        "rmse": rmse(measured, mean),
+        "mae": float(np.mean(np.abs(measured - mean))),
+        "nlpd": -float(np.mean(model.log_density(X, y))),
+        "coverage": float(np.mean((lower <= measured) & (measured <= upper))),
+    }
+    return scores, {"measured": measured, "mean": mean, "lower": lower, "upper": upper}

@@ -1,0 +1,127 @@
+import threading
+from contextlib import contextmanager
+
+import optuna
+import pytest
+
+from hpsearch import InputError
+from hpsearch.comparison.execution.executor import Executor
+from hpsearch.comparison.execution.store import Store
+from hpsearch.comparison.execution.task import Outcome, Task
+from tests.comparison.tasks import Search, Shared, searches
+
+
+@contextmanager
+def executor_on(storage=None, **options):
+    with Store(storage) as store, Executor(store, Shared(), **options) as executor:
+        yield executor
+
+
+def scores(outcomes):
+    return {key: (outcome.scores, outcome.study_name) for key, outcome in outcomes.items()}
+
+
+def serial(tasks):
+    with executor_on() as executor:
+        return scores(executor.run(tasks))
+
+
+def test_stock_optuna_reads_the_trials_and_scores(tmp_path):
+    with executor_on(tmp_path / "s.db") as executor:
+        outcome = executor.run(searches(2))["key 1"]
+        theta = executor.store.arrays("key 1")["theta"]
+    storage = optuna.storages.RDBStorage(f"sqlite:///{tmp_path}/s.db")
+    study = optuna.load_study(study_name=outcome.study_name, storage=storage)
+    assert len(study.trials) == 10
+    assert study.best_value == study.user_attrs["best"] == pytest.approx(((theta - 0.5) ** 2).sum())
+    storage.engine.dispose()
+
+
+def test_successes_are_reused_but_not_failures_or_deleted_studies():
+    calls = []
+
+    def work(name):
+        def run(shared, journal):
+            calls.append(name)
+            return Outcome({"x": 1 / (name != "fails")})
+
+        return run
+
+    tasks = [Task(name, work(name), name) for name in ("stays", "fails", "deleted")]
+    with executor_on() as executor:
+        first = executor.run(tasks)
+        executor.store.delete("deleted")
+        assert executor.run(tasks) == first
+    assert calls == ["stays", "fails", "deleted", "fails", "deleted"]
+    assert first["fails"].failure == "ZeroDivisionError: division by zero"
+
+
+def test_a_skipped_task_has_no_outcome_and_no_study():
+    with executor_on() as executor:
+        assert list(executor.run(searches(3), skip=lambda task: task.key == "key 1")) == ["key 0", "key 2"]
+        assert list(executor.store.studies()) == ["search 0", "search 2"]
+
+
+def test_a_fault_of_the_store_stops_the_run_and_is_no_failure_of_the_task(monkeypatch):
+    def full(*arguments):
+        raise InputError("disk is full")
+
+    with executor_on() as executor:
+        monkeypatch.setattr(executor.store, "checkpoint", full)
+        with pytest.raises(InputError, match="disk is full"):
+            executor.run(searches(1, pause=0.01))
+        assert executor.store.outcomes(["key 0"]) == {}
+
+
+def test_progress_shows_the_count_and_time_on_stderr(capsys):
+    with executor_on(progress=True) as executor:
+        executor.run(searches(3), "Searching")
+    out, err = capsys.readouterr()
+    assert not out
+    assert "Searching" in err and "3/3" in err
+
+
+def test_work_that_cannot_travel_is_refused():
+    lock = threading.Lock()
+    with executor_on(n_jobs=2) as executor, pytest.raises(InputError, match="n_jobs=1"):
+        executor.run([Task("key", lambda shared, journal: lock)])
+
+
+@pytest.fixture(params=["processes", "dask"])
+def parallel(request):
+    return (
+        {"n_jobs": 2} if request.param == "processes" else {"scheduler": request.getfixturevalue("scheduler")}
+    )
+
+
+def test_workers_get_the_data_once_equal_a_serial_run_and_survive_a_death(parallel, tmp_path):
+    slow = {"n_trials": 40, "pause": 0.01}
+    dying = Task("dying", Search(9, dies_at=30, mark=tmp_path / "mark", **slow), "dying")
+    with executor_on(**parallel) as executor:
+        first = executor.run(searches(4))
+        outcomes = executor.run(searches(8))
+        resumed = executor.run([dying])["dying"]
+        assert executor.store.count_trials("dying") == 40
+    assert scores(outcomes) == serial(searches(8))
+    assert first.items() <= outcomes.items()
+    copies = {(outcome.details["process"], outcome.details["copy"]) for outcome in outcomes.values()}
+    assert len(copies) == len(dict(copies)) == 2
+    assert (tmp_path / "mark").exists()
+    assert resumed.details["evaluated"] < 30, "the worker's checkpoints should have been replayed"
+    assert resumed.scores == serial([Task("dying", Search(9, n_trials=40))])["dying"][0]
+
+
+def test_a_task_that_always_kills_its_worker_fails_alone():
+    def fatal(shared, journal):
+        import os
+
+        os._exit(1)
+
+    def chatty(shared, journal):
+        print("what a task prints stays out of the pipe")
+        return Outcome({"x": 1})
+
+    with executor_on(n_jobs=2) as executor:
+        outcomes = executor.run([Task("fatal", fatal), Task("chatty", chatty)])
+    assert "died 3 times" in outcomes["fatal"].failure
+    assert outcomes["chatty"].scores == {"x": 1}
