@@ -1,7 +1,11 @@
 """What a user can say about a file where reading it would otherwise be a guess."""
 
+import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+from hpsearch.errors import InputError, unknown_name
 
 
 @dataclass(frozen=True)
@@ -30,3 +34,20 @@ class ReadOptions:
     """Columns that hold categories, whatever they look like."""
     fill_down: Sequence[str] | str = ()
     """Columns in which a blank cell means the same as the cell above."""
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise unknown_name("decimal mark", self.decimal, ".,")
+        if self.dates not in (None, "dmy", "mdy", "ymd"):
+            raise unknown_name("order of dates", self.dates, ("dmy", "mdy", "ymd"))
+        if self.header is not None and self.header < 0:
+            raise InputError(f"--header takes a line number, or 0 for no header, not {self.header}.")
+
+    def skipped_spans(self) -> list[tuple[int, float]]:
+        """The first and last line of each run to leave out."""
+        spans = []
+        for part in self.skip.split(",") if isinstance(self.skip, str) else map(str, self.skip):
+            if not (span := re.fullmatch(r" *([0-9]+)(-([0-9]*))? *", part)):
+                raise InputError(f"--skip takes line numbers, as in 7,20-25,90-, not {part!r}.")
+            spans.append((int(span[1]), float(span[3] or math.inf) if span[2] else int(span[1])))
+        return spans

@@ -1,0 +1,1 @@
+"""What the data check looks for: columns that are no inputs, codes for missing, and doubtful rows."""

@@ -1,0 +1,83 @@
+"""What a user should know about the rows and columns that are used. Nothing here changes them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from hpsearch.data.checks.columns import is_category, is_constant
+from hpsearch.data.names import count, lines_named, listed
+
+_NEAR_COPY, _SAME_ORDER = 0.99, 0.999  # correlations: of the values, and of their ranks
+_FEWEST_ROWS = 10
+_SUSPECT_GAP = 3  # in ranges of all the other values
+_CORRELATED_ROWS = 5000
+
+
+def remarks(X: pd.DataFrame, y: pd.Series) -> Iterator[str]:
+    yield from _replicates(X, y)
+    for name, column in [*X.items(), (y.name, y)]:
+        if is_constant(column):
+            yield f"{name!r} is always {str(column.iloc[0])[:40]}, so nothing can be learned about it."
+        elif is_category(column):
+            yield from _spellings(column)
+    if len(y) >= _FEWEST_ROWS and not is_constant(y):
+        numbers = X.select_dtypes(["floating", "integer"])
+        yield from _suspects(pd.concat([numbers, y], axis=1))
+        yield from _near_copies(numbers, y)
+
+
+def rows_named(rows: pd.Index) -> str:
+    """Rows read from a file go by their lines there, and others by their labels."""
+    return lines_named(rows, "line" if rows.name == "line" else "row")
+
+
+def _replicates(X: pd.DataFrame, y: pd.Series) -> Iterator[str]:
+    settings = pd.util.hash_pandas_object(X, index=False).to_numpy()
+    if (n_settings := len(pd.unique(settings))) < len(X):
+        n_copies = pd.DataFrame({"setting": settings, "y": y.to_numpy()}).duplicated().sum()
+        copies = f" Exact copies of another row, target included: {n_copies:,}." if n_copies else ""
+        yield f"With replicates, the {len(X):,} rows hold {count(n_settings, 'distinct setting')}.{copies}"
+
+
+def _spellings(column: pd.Series) -> Iterator[str]:
+    levels = pd.Series(column.astype(str).unique())
+    alike = levels[levels.str.casefold().duplicated(keep=False)]
+    if len(alike):
+        yield f"In {column.name!r}, {listed(sorted(alike, key=str.casefold))} count as different categories."
+
+
+def _suspects(numbers: pd.DataFrame) -> Iterator[str]:
+    """A slipped decimal leaves one value far from all the rest. A long tail has no such gap."""
+    found: dict[int, list[str]] = {}
+    for name, column in numbers.items():
+        values = column.to_numpy(float)
+        for row in {int(values.argmin()), int(values.argmax())}:
+            rest = np.delete(values, row)
+            low, high = rest.min(), rest.max()
+            is_far = max(low - values[row], values[row] - high) > _SUSPECT_GAP * (high - low)
+            if is_far and len(pd.unique(rest)) > 2:
+                found.setdefault(row, []).append(f"{name!r} is {values[row]:g} (others: {low:g} to {high:g})")
+    for row, findings in sorted(found.items()):
+        yield f"Check {rows_named(numbers.index[[row]])}, where {listed(findings, str)}."
+
+
+def _near_copies(numbers: pd.DataFrame, y: pd.Series) -> Iterator[str]:
+    """The target on another scale keeps its order all but exactly. A merely strong input does not."""
+    if numbers.shape[1] < 2:
+        return
+    step = len(y) // _CORRELATED_ROWS + 1
+    numbers, y = numbers.iloc[::step].astype(float), y.iloc[::step]
+    linear, ordinal = _likeness(numbers, y), _likeness(numbers.rank(), y.rank())
+    copies = ((linear >= _NEAR_COPY) & (ordinal >= 0.95)) | (ordinal >= _SAME_ORDER)
+    if copies.any():
+        yield (
+            f"Nearly a copy of the target: {listed(numbers.columns[copies])}. An input that is computed from "
+            "the target, or known only once that is measured, makes the model look better than it is. "
+            "Leave such a column out with --ignore."
+        )
+
+
+def _likeness(numbers: pd.DataFrame, y: pd.Series) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        return np.abs([np.corrcoef(column, y)[0, 1] for _, column in numbers.items()])

@@ -1,0 +1,68 @@
+"""Numbers as people write them: either decimal mark, grouped digits, signs, currencies and units."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+_LOOKALIKES = str.maketrans("\u2212\u2013\xa0\u2009\u202f\u2019", "--   '")
+_NUMBER = re.compile(
+    r"""'?(?P<bracket>\()?(?P<sign>[+-]?)[ ]?(?P<currency>[$€£¥])?[ ]?(?P<inner_sign>-?)
+    (?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?P<exponent>[eE][+-]?[0-9]+|[dD][+-][0-9]+)?
+    (?P<last_sign>-?)[ ]?(?P<unit>(?:[^\W\d_]|[%°$€£¥])[^\s,;|()]{0,11})?[ ]?(?(bracket)\))""",
+    re.VERBOSE,
+)
+_DIGITS = {
+    mark: re.compile(rf"(\d*|[1-9]\d{{0,2}}(?:[{group}' ]\d{{2,3}})*[{group}' ]\d{{3}})(?:[{mark}](\d*))?")
+    for mark, group in (".,", ",.")
+}
+_EITHER_MARK = re.compile(r"\s*[+-]?[1-9]\d{0,2}[.,]\d{3}\s*")
+
+
+class Number(NamedTuple):
+    """`readings` holds the value under each decimal mark that makes sense of the cell."""
+
+    readings: dict[str, float]
+    unit: str
+
+
+def parse_number(cell: str) -> Number | None:
+    """The number in a stripped cell, if it holds one. A percentage is a fraction, as in a spreadsheet."""
+    if cell.lower().lstrip("+-") in ("inf", "infinity"):
+        return Number(dict.fromkeys(".,", -np.inf if cell[0] == "-" else np.inf), "")
+    found = _NUMBER.fullmatch(cell.removeprefix('="').removesuffix('"').translate(_LOOKALIKES))
+    if not found:
+        return None
+    negative = found["bracket"] or "-" in found["sign"] + found["inner_sign"] + found["last_sign"]
+    unit = (found["currency"] or "") + (found["unit"] or "")
+    exponent = int((found["exponent"] or "e0")[1:20]) - 2 * (unit == "%")
+    readings = {}
+    for mark, pattern in _DIGITS.items():
+        if parts := pattern.fullmatch(found["digits"]):
+            whole = re.sub(r"\D", "", parts[1])
+            readings[mark] = float(f"{'-' if negative else ''}0{whole}.{parts[2] or ''}e{exponent}")
+    return Number(readings, unit) if readings else None
+
+
+def reads_either_way(cell: str) -> bool:
+    """Whether the one mark in a bare number, as in 1.234, could set off decimals or thousands."""
+    return bool(_EITHER_MARK.fullmatch(cell))
+
+
+def bare_numbers(cells: np.ndarray) -> tuple[np.ndarray, str | None] | None:
+    """The values and decimal mark of cells that all hold a bare number, converted at once.
+
+    None if any cell needs a closer look, or if no cell proves that the mark is the decimal one.
+    """
+    text = "\0".join(cells)
+    marks = [mark for mark in ".," if mark in text]
+    if len(marks) == 2 or "_" in text:  # float() would read 2024_01 as 202401
+        return None
+    try:
+        values = np.array(text.replace(",", ".").split("\0") if marks == [","] else cells, dtype=float)
+    except ValueError:
+        return None
+    if not marks:
+        return values, None
+    proven = any(marks[0] in cell and not reads_either_way(cell) for cell in cells)
+    return (values, marks[0]) if proven else None
