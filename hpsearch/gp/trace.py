@@ -100,7 +100,7 @@ class Trace:
                 step.gradient, step.curvature = evaluation.derivatives()
             else:
                 step.gradient = evaluation.gradient()
-            self.latest, seconds = None, self._lap()
+            seconds = self._lap()
             if not step.differentiated:  # else a replayed step has paid for it already
                 step.sampler_seconds += between
                 step.objective_seconds += seconds
@@ -126,6 +126,10 @@ class Trace:
             started = clock()
             self._on_step(step)
             self._mark += clock() - started
+
+    def release(self) -> None:
+        """Keep the steps alone, letting go of the data and the last factorisation."""
+        self.latest = self._problem = self._on_step = None
 
     def _lap(self) -> float:
         before, self._mark = self._mark, clock()

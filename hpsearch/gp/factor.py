@@ -1,0 +1,65 @@
+"""A factorised covariance, and generalised least squares through it."""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from hpsearch.gp.problem import Array
+
+
+class NotFactorisable(ArithmeticError):
+    """The matrix is not positive definite in floating point."""
+
+
+def cholesky(C: Array) -> Array:
+    """The lower factor, in place. What lies above the diagonal is left as it was."""
+    L, failed = lapack.dpotrf(C, lower=True, overwrite_a=True, clean=False)
+    if failed or not np.isfinite(L[-1, -1]):
+        raise NotFactorisable
+    return L
+
+
+def forward(L: Array, B: Array, *, overwrite: bool = False) -> Array:
+    """`inv(L) B`."""
+    return lapack.dtrtrs(L, B, lower=True, overwrite_b=overwrite)[0]
+
+
+def backward(L: Array, B: Array) -> Array:
+    """`inv(L') B`."""
+    return lapack.dtrtrs(L, B, lower=True, trans=1)[0]
+
+
+def mean_coefficients(moments: Array) -> Array:
+    """The `c = [-beta, 1]` that minimises `c' moments c`, so that `[F, y] c` is the residual."""
+    c = np.ones(len(moments))
+    if len(moments) == 2:
+        c[0] = -moments[0, 1] / moments[0, 0]
+    elif len(moments) > 2:  # a subset of the rows may not determine every coefficient
+        c[:-1] = -np.linalg.lstsq(moments[:-1, :-1], moments[:-1, -1], rcond=1e-14)[0]
+    return c
+
+
+class Factor:
+    """From the Cholesky factor `L` of a covariance, and `targets = [F, y]`."""
+
+    def __init__(self, L: Array, targets: Array) -> None:
+        self.L = L
+        self.white = forward(L, targets)
+        self.moments = self.white.T @ self.white
+
+    @property
+    def log_determinant(self) -> float:
+        return 2 * float(np.log(self.L.diagonal()).sum())
+
+    def solve(self, c: Array) -> tuple[Array, float]:
+        """`a = Q r` and `r' Q r` for the residual `r = targets @ c`."""
+        white = self.white @ c
+        return backward(self.L, white), float(white @ white)
+
+    def inverse(self) -> Array:
+        """The lower triangle of `Q`."""
+        return lapack.dpotri(self.L, lower=True)[0]
+
+    def mean_directions(self) -> Array:
+        """An orthonormal basis of `inv(L) F`: what learning the mean takes out of the residual."""
+        U, singular, _ = np.linalg.svd(self.white[:, :-1], full_matrices=False)
+        return U[:, singular > 1e-10 * singular.max(initial=0.0)]

@@ -1,0 +1,64 @@
+"""Covariance functions. Combine them with `+` and `*`; restrict one with `columns=` or `.on(...)`."""
+
+from collections.abc import Callable
+
+from hpsearch.errors import unknown_name
+from hpsearch.gp.kernels.base import Kernel
+from hpsearch.gp.kernels.categorical import Categorical
+from hpsearch.gp.kernels.combined import Additive, Product, Separable, Sum
+from hpsearch.gp.kernels.constant import Constant, White
+from hpsearch.gp.kernels.dot_product import Linear, Polynomial
+from hpsearch.gp.kernels.periodic import Periodic
+from hpsearch.gp.kernels.radial import RBF, Matern12, Matern32, Matern52, RationalQuadratic
+from hpsearch.gp.kernels.settings import Bounded, Fixed
+from hpsearch.gp.kernels.stationary import Stationary
+
+__all__ = [
+    "RBF",
+    "Additive",
+    "Bounded",
+    "Categorical",
+    "Constant",
+    "Fixed",
+    "Kernel",
+    "Linear",
+    "Matern12",
+    "Matern32",
+    "Matern52",
+    "Periodic",
+    "Polynomial",
+    "Product",
+    "RationalQuadratic",
+    "Separable",
+    "Stationary",
+    "Sum",
+    "White",
+    "make",
+]
+
+BY_NAME: dict[str, Callable[[bool], Kernel]] = {
+    "rbf": lambda ard: RBF(ard=ard),
+    "matern12": lambda ard: Matern12(ard=ard),
+    "matern32": lambda ard: Matern32(ard=ard),
+    "matern52": lambda ard: Matern52(ard=ard),
+    "rational_quadratic": lambda ard: RationalQuadratic(ard=ard),
+    "periodic": lambda ard: Periodic(),
+    "linear": lambda ard: Linear(ard=ard),
+    "polynomial": lambda ard: Polynomial(ard=ard),
+    "constant": lambda ard: Constant(),
+    "white": lambda ard: White(),
+    "categorical": lambda ard: Categorical(),
+    "separable": lambda ard: Separable(Matern52()),
+    "additive": lambda ard: Additive(Matern52()),
+    "additive+full": lambda ard: Matern52(ard=ard) + Additive(Matern52()),
+    "two_scale": lambda ard: Matern52(ard=ard) + Matern12(ard=ard),
+}
+
+
+def make(kernel: str | Kernel, *, ard: bool = True) -> Kernel:
+    """The kernel of that name; a kernel object is returned as it is."""
+    if isinstance(kernel, Kernel):
+        return kernel
+    if not isinstance(kernel, str) or kernel.lower() not in BY_NAME:
+        raise unknown_name("kernel", kernel, BY_NAME)
+    return BY_NAME[kernel.lower()](ard)

@@ -1,0 +1,49 @@
+"""A kernel for inputs that are labels, not amounts."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from hpsearch.gp.kernels.base import Kernel, Pullback, Tiles, pullback_of
+from hpsearch.gp.kernels.inputs import Columns, Inputs
+from hpsearch.gp.kernels.radial import LARGEST_DECAY
+from hpsearch.gp.kernels.settings import Settings, configured
+from hpsearch.gp.problem import Array, Parameter
+
+
+class Categorical(Kernel):
+    """`exp(-sum_j [x_j != x_j'] / (2 length_scale_j^2))`: any two categories are one unit apart.
+
+    By default it sees the text columns. A category unseen in training is unlike all the others.
+    """
+
+    def __init__(self, length_scale: Settings = None, *, columns: Columns = None) -> None:
+        self.length_scale = length_scale
+        self.columns = columns
+
+    def prepare(self, inputs: Inputs) -> Iterator[Parameter]:
+        unlabelled = self.columns is None and not inputs.categorical.any()
+        chosen = inputs.positions(self.columns, categorical=not unlabelled)
+        self.positions = inputs.varying(chosen)
+        settings = inputs.per_column(self.length_scale, chosen)
+        start = max(1.0, 0.5 * len(inputs.names) ** 0.5)
+        for j in self.positions:
+            default = Parameter(f"length_scale[{inputs.names[j]}]", start, 0.2, 1000 * start, 1.65 * start)
+            yield configured(default, settings[j])
+
+    def tiles(self, values: Array, A: Array, B: Array | None) -> Tiles:
+        other = A if B is None else B
+
+        def tile(rows: slice, columns: slice) -> tuple[Array, Pullback]:
+            def distances() -> Iterator[Array]:
+                for j, scale in zip(self.positions, values, strict=True):
+                    yield (A[rows, j] != other[columns, j, None]).T / scale**2
+
+            total = sum(distances(), np.zeros((len(A[rows]), len(other[columns])), order="F"))
+            matrix = np.exp(-np.minimum(total / 2, LARGEST_DECAY))
+            return matrix, pullback_of(lambda: (matrix * distance for distance in distances()))
+
+        return tile
+
+    def length_scales(self, values: Array) -> dict[int, float]:
+        return dict(zip(self.positions, values.tolist(), strict=True))

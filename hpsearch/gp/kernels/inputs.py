@@ -1,0 +1,96 @@
+"""What a kernel may know of the training data when it chooses its starts and bounds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hpsearch.errors import InputError, unknown_name
+from hpsearch.gp.kernels.settings import Setting, Settings
+from hpsearch.gp.problem import Array
+
+Columns = Sequence[str | int] | None
+
+
+@dataclass(frozen=True)
+class Inputs:
+    X: Array
+    y: Array
+    names: Sequence[str]
+    categorical: NDArray[np.bool_]
+    """Columns that hold the codes of categories."""
+    normalize: bool
+    """Whether a scale that columns share is measured in each column's standard deviations."""
+    centre: Array
+    deviation: Array
+    extent: Array
+    gap: Array
+    """The mean step between a column's distinct values; 0 for a column that does not vary."""
+    n_factors: int = 1
+    """How many kernels are multiplied together, each of which must then start smoother."""
+
+    @classmethod
+    def of(
+        cls,
+        X: Array,
+        y: Array,
+        names: Sequence[str] | None = None,
+        categorical: NDArray[np.bool_] | None = None,
+        normalize: bool = True,
+    ) -> "Inputs":
+        ordered = np.sort(X, axis=0)
+        extent = ordered[-1] - ordered[0]
+        extent[~varies(ordered[0], ordered[-1])] = 0.0
+        n_steps = np.count_nonzero(ordered[1:] != ordered[:-1], axis=0)
+        return cls(
+            X,
+            y,
+            [f"x{j}" for j in range(X.shape[1])] if names is None else names,
+            np.zeros(X.shape[1], dtype=bool) if categorical is None else categorical,
+            normalize,
+            X.mean(axis=0),
+            X.std(axis=0),
+            extent,
+            extent / np.maximum(n_steps, 1),
+        )
+
+    def positions(self, columns: Columns, *, categorical: bool = False) -> list[int]:
+        """Where `columns` are; by default, all the columns of the kind asked for."""
+        if columns is None:
+            return np.flatnonzero(self.categorical == categorical).tolist()
+        found = [self._position(column) for column in columns]
+        for j in found:
+            if self.categorical[j] and not categorical:
+                raise InputError(
+                    f"Column {self.names[j]!r} holds categories: give it to kernels.Categorical."
+                )
+        return found
+
+    def varying(self, positions: Sequence[int]) -> list[int]:
+        return [j for j in positions if self.extent[j] > 0]
+
+    def per_column(self, settings: Settings, positions: Sequence[int]) -> dict[int, Setting]:
+        """The setting for each position, from one for all, one for each, or one for every input."""
+        if not isinstance(settings, Sequence | np.ndarray):
+            return dict.fromkeys(positions, settings)
+        for described in (positions, self.positions(None), range(len(self.names))):
+            if len(settings) == len(described):
+                return dict(zip(described, settings, strict=True))
+        raise InputError(
+            f"The kernel has {len(settings)} values for {len(positions)} columns. "
+            "Give one value per column, or a single one."
+        )
+
+    def _position(self, column: str | int) -> int:
+        if isinstance(column, Integral) and -len(self.names) <= int(column) < len(self.names):
+            return int(column) % len(self.names)
+        if column not in self.names:
+            raise unknown_name("column", column, self.names)
+        return list(self.names).index(str(column))
+
+
+def varies(low: Array, high: Array) -> NDArray[np.bool_]:
+    """Whether values differ by more than rounding: 0.1 + 0.2 beside 0.3 is no variation."""
+    return high - low > 8 * np.finfo(float).eps * np.maximum(np.abs(low), np.abs(high))

@@ -1,0 +1,79 @@
+"""A kernel for inputs whose effect repeats."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from hpsearch.gp.kernels.base import Kernel, Pullback, Tiles, differences, pullback_of
+from hpsearch.gp.kernels.inputs import Columns, Inputs
+from hpsearch.gp.kernels.radial import LARGEST_DECAY
+from hpsearch.gp.kernels.settings import Settings, configured
+from hpsearch.gp.problem import Array, Parameter
+
+PERIODOGRAM_ROWS = 600
+
+
+class Periodic(Kernel):
+    """`exp(-2 sum_j sin^2(pi (x_j - x_j') / period_j) / length_scale_j^2)`.
+
+    One factor per column: the sine of a joint distance is not positive semi-definite. The period is
+    in the column's units, and starts at the strongest one in the target; the length scale has no unit.
+    """
+
+    def __init__(self, length_scale: Settings = None, period: Settings = None, *, columns: Columns = None):
+        self.length_scale = length_scale
+        self.period = period
+        self.columns = columns
+
+    def prepare(self, inputs: Inputs) -> Iterator[Parameter]:
+        chosen = inputs.positions(self.columns)
+        self.positions = inputs.varying(chosen)
+        scales, periods = inputs.per_column(self.length_scale, chosen), inputs.per_column(self.period, chosen)
+        for j in self.positions:
+            name, extent = inputs.names[j], inputs.extent[j]
+            guess = _strongest_period(inputs, j)
+            yield configured(Parameter(f"periodic_length_scale[{name}]", 1.5, 0.02, 1e3, 1.5), scales[j])
+            yield configured(
+                Parameter(f"period[{name}]", guess, inputs.gap[j], 10 * extent, guess), periods[j]
+            )
+
+    def tiles(self, values: Array, A: Array, B: Array | None) -> Tiles:
+        other = A if B is None else B
+        factors = list(zip(self.positions, values[::2], values[1::2], strict=True))
+
+        def tile(rows: slice, columns: slice) -> tuple[Array, Pullback]:
+            def angles() -> Iterator[tuple[Array, float]]:
+                for j, scale, period in factors:
+                    yield differences(A[rows, j], other[columns, j]) * (np.pi / period), 2 / scale**2
+
+            decay = np.zeros((len(A[rows]), len(other[columns])), order="F")
+            for angle, rate in angles():
+                decay += rate * np.sin(angle) ** 2
+            matrix = np.exp(-np.minimum(decay, LARGEST_DECAY))
+
+            def derivatives() -> Iterator[Array]:
+                for angle, rate in angles():
+                    yield matrix * (2 * rate * np.sin(angle) ** 2)
+                    yield matrix * (rate * angle * np.sin(2 * angle))
+
+            return matrix, pullback_of(derivatives)
+
+        return tile
+
+    def length_scales(self, values: Array) -> dict[int, float]:
+        """Those of the RBF kernel that it resembles at short distances."""
+        return dict(zip(self.positions, (values[::2] * values[1::2] / (2 * np.pi)).tolist(), strict=True))
+
+
+def _strongest_period(inputs: Inputs, j: int) -> float:
+    """The peak of the periodogram once a trend is removed: a search from elsewhere rarely finds it."""
+    first = np.argsort(inputs.X[:, j], kind="stable")[:PERIODOGRAM_ROWS]
+    x, y = inputs.X[first, j], inputs.y[first]
+    span, n_distinct = np.ptp(x), len(np.unique(x))
+    if n_distinct < 6:
+        return float(2 * inputs.extent[j])
+    x = (x - x[0]) / span
+    wiggle = y - np.polynomial.Polynomial.fit(x, y, deg=2)(x)
+    cycles = np.arange(1, (n_distinct - 1) / 2, 0.1)
+    power = np.abs(np.exp(2j * np.pi * np.outer(cycles, x)) @ wiggle)
+    return float(span / cycles[power.argmax()])

@@ -1,0 +1,94 @@
+"""Stationary kernels: each is a profile in the scaled distance r, and its slope."""
+
+import numpy as np
+
+from hpsearch.gp.kernels.inputs import Columns, Inputs
+from hpsearch.gp.kernels.settings import Setting, Settings, configured
+from hpsearch.gp.kernels.stationary import Stationary
+from hpsearch.gp.problem import Array, Parameter
+
+LARGEST_DECAY = 60.0  # exp(-60) is lost beside 1, and its square is still a normal number
+
+
+class RBF(Stationary):
+    """`exp(-r^2 / 2)`, also called Gaussian or squared exponential."""
+
+    negligible = 2 * LARGEST_DECAY
+
+    def profile(self, s: Array, *shape: float) -> tuple[Array, ...]:
+        s *= -0.5
+        k = np.exp(s, out=s)
+        return k, k
+
+
+class Matern12(Stationary):
+    """`exp(-r)`."""
+
+    negligible = LARGEST_DECAY**2
+    smooth = False
+
+    def profile(self, s: Array, *shape: float) -> tuple[Array, ...]:
+        r = np.sqrt(s, out=s)
+        k = np.exp(-r)
+        return k, k / np.maximum(r, 1e-100)
+
+
+class Matern32(Stationary):
+    """`(1 + t) exp(-t)` with `t = sqrt(3) r`."""
+
+    stretch = 3.0
+    negligible = LARGEST_DECAY**2
+
+    def profile(self, s: Array, *shape: float) -> tuple[Array, ...]:
+        t = np.sqrt(s, out=s)
+        decay = np.exp(-t)
+        t += 1
+        t *= decay
+        return t, decay
+
+
+class Matern52(Stationary):
+    """`(1 + t + t^2 / 3) exp(-t)` with `t = sqrt(5) r`."""
+
+    stretch = 5.0
+    negligible = LARGEST_DECAY**2
+
+    def profile(self, s: Array, *shape: float) -> tuple[Array, ...]:
+        t = np.sqrt(s)
+        decay = np.subtract(-np.log(3.0), t)
+        np.exp(decay, out=decay)  # exp(-t) / 3
+        t += 1
+        s += 3 * t
+        s *= decay
+        t *= decay
+        return s, t
+
+
+class RationalQuadratic(Stationary):
+    """`(1 + r^2 / (2 alpha))^-alpha`: a mixture of RBF kernels of many length scales."""
+
+    negligible = 1e12
+
+    def __init__(
+        self,
+        length_scale: Settings = None,
+        alpha: Setting = None,
+        *,
+        ard: bool | None = None,
+        columns: Columns = None,
+        weights: Array | None = None,
+    ) -> None:
+        super().__init__(length_scale, ard=ard, columns=columns, weights=weights)
+        self.alpha = alpha
+
+    def prepare(self, inputs: Inputs) -> list[Parameter]:
+        alpha = Parameter("alpha", start=1.0, low=1e-3, high=1e3, median=1.0, spread=1.5)
+        return [*super().prepare(inputs), configured(alpha, self.alpha)]
+
+    def profile(self, s: Array, *shape: float) -> tuple[Array, ...]:
+        (alpha,) = shape
+        s /= 2 * alpha
+        log_k = np.maximum(-alpha * np.log1p(s), -LARGEST_DECAY)
+        k = np.exp(log_k)
+        slope = k / (1 + s)
+        return k, slope, k * log_k + alpha * s * slope

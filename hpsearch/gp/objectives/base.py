@@ -1,0 +1,61 @@
+"""The contract every objective keeps. An objective knows no kernel."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar
+
+from hpsearch.gp.factor import Factor
+from hpsearch.gp.problem import Array
+
+SMALLEST_VARIANCE = 1e-200  # a mean that explains the target exactly must not make the loss -inf
+
+
+@dataclass
+class Score:
+    """An objective at one covariance `K = scale * C`."""
+
+    value: float
+    scale: float
+    """The one given, or else the objective's own closed form."""
+    scale_slope: float
+    """`dLoss/dlog scale`, with `C` held still."""
+    weights: Callable[[], Array]
+    """The lower triangle of `dLoss/dC`."""
+    factor: Factor
+    a: Array | None = None
+    """If given, the average information of the likelihood serves as curvature."""
+    information_share: float = 1.0
+    """How much of that information the objective has."""
+
+
+class Objective(ABC):
+    """A criterion to minimise."""
+
+    name: ClassVar[str]
+    has_prior: ClassVar[bool] = False
+    """Whether the parameters' weak prior is added."""
+    is_likelihood: ClassVar[bool] = False
+    """Whether it is the density of all rows, in which the scatter of replicates has a term."""
+
+    @abstractmethod
+    def score(self, C: Array, targets: Array, scale: float | None) -> Score:
+        """From the lower triangle of `C`, which it overwrites, and the columns `[F, y]`."""
+
+    def nats_per_unit(self, n_rows: int) -> float:
+        return 1.0
+
+    def reported(self, value: float) -> float:
+        """The textbook criterion, from the value that is searched."""
+        return value
+
+
+def gaussian(
+    squares: float, log_determinant: float, n: int, scale: float | None
+) -> tuple[float, float, float]:
+    """Value, scale and scale slope of minus the log density of `n` residuals."""
+    if scale is None:
+        scale = max(squares / n, SMALLEST_VARIANCE)
+    value = (squares / scale + log_determinant + n * math.log(2 * math.pi * scale)) / 2
+    return value, scale, (n - squares / scale) / 2

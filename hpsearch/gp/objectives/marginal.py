@@ -1,0 +1,41 @@
+"""The log marginal likelihood (Rasmussen and Williams 2006, eq. 5.8 and 5.9)."""
+
+from dataclasses import dataclass
+
+from scipy.linalg import blas
+
+from hpsearch.gp.factor import Factor, cholesky, mean_coefficients
+from hpsearch.gp.objectives.base import Objective, Score, gaussian
+from hpsearch.gp.problem import Array
+
+
+@dataclass(frozen=True)
+class LML(Objective):
+    """`r'Qr / 2 + logdet(K) / 2 + n log(2 pi) / 2`."""
+
+    name = "lml"
+    is_likelihood = True
+
+    def score(self, C: Array, targets: Array, scale: float | None) -> Score:
+        return likelihood_score(Factor(cholesky(C), targets), scale)
+
+
+@dataclass(frozen=True)
+class MAP(LML):
+    """LML with a weak prior, which keeps a few rows from being over-interpreted."""
+
+    name = "map"
+    has_prior = True
+
+
+def likelihood_score(factor: Factor, scale: float | None) -> Score:
+    a, squares = factor.solve(mean_coefficients(factor.moments))
+    value, found, slope = gaussian(squares, factor.log_determinant, len(a), scale)
+    return Score(value, found, slope, lambda: likelihood_weights(factor, a, found), factor, a)
+
+
+def likelihood_weights(factor: Factor, a: Array, scale: float) -> Array:
+    """`(Q - a a' / scale) / 2`."""
+    W = blas.dsyr(-1 / scale, a, a=factor.inverse(), lower=True, overwrite_a=True)
+    W *= 0.5
+    return W

@@ -1,0 +1,99 @@
+"""Rows as the core sees them: distinct settings, their mean targets, and the noise on each mean."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hpsearch.gp.problem import Array
+
+# The scatter of a few repeated settings says little about the rest. It is trusted in full once this
+# share of the settings is repeated, and in proportion below; the learned noise makes up the difference.
+REPEATED_SHARE_TRUSTED = 0.25
+
+
+@dataclass(frozen=True)
+class Observations:
+    X: Array
+    y: Array
+    noise: Array
+    """The variance of each `y` that is not left to the search."""
+    repeat_variance: float = 0.0
+    """What a new measurement adds to the learned noise: the fixed noise, or the scatter of replicates."""
+    replicate_loss: float = 0.0
+    """Minus the log density of the rows about their means, where their noise is known."""
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: NDArray[np.intp]) -> "Observations":
+        return Observations(self.X[rows], self.y[rows], self.noise[rows], self.repeat_variance)
+
+    def followed_by(self, other: "Observations") -> "Observations":
+        return Observations(
+            np.vstack([self.X, other.X]),
+            np.concatenate([self.y, other.y]),
+            np.concatenate([self.noise, other.noise]),
+            self.repeat_variance,
+            self.replicate_loss + other.replicate_loss,
+        )
+
+
+def settings_of(X: Array) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """One row for each distinct setting, and each row's setting.
+
+    Settings are sorted, so that nothing downstream depends on the order of the rows.
+    """
+    order = np.lexsort(X.T[::-1])
+    ordered = X[order]
+    is_new = np.concatenate([[True], (ordered[1:] != ordered[:-1]).any(axis=1)])
+    setting = np.empty(len(X), dtype=np.intp)
+    setting[order] = is_new.cumsum() - 1
+    return order[is_new], setting
+
+
+def observe(
+    X: Array, y: Array, known: Array | None = None, fixed_noise: float | None = None
+) -> tuple[Observations, NDArray[np.intp]]:
+    """Collapse replicates; also return each row's setting.
+
+    known: an error variance for each row. fixed_noise: that of every row, or None if it is learned.
+    """
+    first, setting = settings_of(X)
+    variances = np.full(len(y), fixed_noise or 0.0) + (0.0 if known is None else known)
+    if len(first) == len(y):
+        return Observations(X[first], y[first], variances[first], fixed_noise or 0.0), setting
+    weights = np.ones(len(y))
+    repeat_variance = fixed_noise or 0.0
+    if fixed_noise is None:
+        weights, repeat_variance = _pool(y, first, setting, variances)
+        variances = variances + repeat_variance
+    exact = np.bincount(setting, variances == 0) > 0  # a row without error settles its setting
+    precisions = weights * np.where(exact[setting], variances == 0, 1 / np.where(variances, variances, 1))
+    totals = np.bincount(setting, precisions)
+    means = y[first] + np.bincount(setting, precisions * (y - y[first][setting])) / totals
+    loss = 0.0
+    if fixed_noise is not None and not exact.any():
+        loss = float(
+            (precisions * (y - means[setting]) ** 2 - np.log(precisions)).sum() + np.log(totals).sum()
+        )
+        loss = (loss + (len(y) - len(first)) * math.log(2 * math.pi)) / 2
+    return Observations(X[first], means, np.where(exact, 0.0, 1 / totals), repeat_variance, loss), setting
+
+
+def _pool(y: Array, first: NDArray[np.intp], setting: NDArray[np.intp], known: Array) -> tuple[Array, float]:
+    """Each row's weight, and the variance within settings beyond what is `known`.
+
+    Rows that agree in every input and in the target are copies of one measurement, not replicates.
+    """
+    original, copies = settings_of(np.column_stack([setting, y]))
+    weights = 1 / np.bincount(copies)[copies]
+    counts = np.bincount(setting[original])
+    freedom = len(original) - len(first)
+    if not freedom:
+        return weights, 0.0
+    deviations = y - (np.bincount(setting, weights * y) / counts)[setting]
+    expected = (weights * known * (1 - 1 / counts[setting])).sum()
+    excess = max((weights * deviations**2).sum() - expected, 0.0) / freedom
+    return weights, float(excess * min(1.0, np.mean(counts > 1) / REPEATED_SHARE_TRUSTED))
