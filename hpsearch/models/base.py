@@ -1,0 +1,198 @@
+"""What every estimator shares: columns, units, several targets, intervals and saving."""
+
+import os
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.utils import Tags
+
+from hpsearch.errors import HpsearchWarning, InputError, unknown_name
+from hpsearch.gp.problem import Array
+from hpsearch.gp.threads import threads_for
+from hpsearch.models.fitted import Fitted, Learned
+from hpsearch.models.limits import require_joint_size
+from hpsearch.models.preparation import fit_prepared
+from hpsearch.models.readings import Readings
+from hpsearch.models.training import Training
+from hpsearch.search.journal import Journal
+
+
+class Surrogate(Readings, RegressorMixin, BaseEstimator, ABC):
+    """A subclass gives `_learn`. It may take `target_transform` among its parameters."""
+
+    target_transform: str | None = None
+
+    @abstractmethod
+    def _learn(self, data: Training, journal: Journal | None) -> Learned:
+        """From rows that are encoded, finite and already transformed, with a target that varies.
+
+        It may be called several times in one fit, so it leaves `self` as it is.
+        """
+
+    def _screens_outliers(self) -> bool:
+        return False
+
+    def fit(self, X: Any, y: Any, noise_variance: Any = None, *, journal: Journal | None = None) -> Self:
+        """`noise_variance` is a known error for each row, added to the model's own noise.
+
+        A 2-D `y` gives each column a model of its own. `journal` stores and resumes the search.
+        """
+        return self._fit(X, y, noise_variance, None, journal)
+
+    def _fit(self, X: Any, y: Any, noise_variance: Any, gradients: Any, journal: Journal | None) -> Self:
+        if self.target_transform not in (None, "log", "auto"):
+            raise unknown_name("target_transform", self.target_transform, (None, "log", "auto"))
+        y = y if y is None or isinstance(y, pd.Series | pd.DataFrame) else np.asarray(y)
+        several = np.ndim(y) == 2
+        if several and y.shape[1] != 1 and (journal is not None or gradients is not None or not y.shape[1]):
+            raise InputError(f"This fit takes one target, but y has {y.shape[1]} columns: fit each in turn.")
+        targets = [y]
+        if several:
+            table = y if isinstance(y, pd.DataFrame) else pd.DataFrame(y).add_prefix("y")
+            targets = [column for _, column in table.items()]
+        errors = (
+            np.asarray(noise_variance).T if np.ndim(noise_variance) == 2 else [noise_variance] * len(targets)
+        )
+        if len(errors) != len(targets):
+            raise InputError(f"noise_variance has {len(errors)} columns for {len(targets)} targets.")
+        tables = [Training.of(X, *pair, gradients) for pair in zip(targets, errors, strict=True)]
+        fits = [self._fitted(data, journal) for data in tables]
+        names = [getattr(target, "name", None) for target in targets]
+        self._adopt(fits, ["y" if name is None else str(name) for name in names])
+        for fit in fits:
+            for note in self._outlier_notes(fit):
+                warnings.warn(note, HpsearchWarning, stacklevel=3)
+        return self
+
+    def _fitted(self, data: Training, journal: Journal | None = None) -> Fitted:
+        learn = partial(self._learn, journal=journal)
+        with threads_for(len(data.y)):
+            return fit_prepared(learn, data, self.target_transform, self._screens_outliers())
+
+    def predict(
+        self, X: Any, return_std: bool = False, return_cov: bool = False, *, latent: bool = False
+    ) -> Any:
+        """The mean, and if asked the standard deviation or covariance of new measurements.
+
+        `latent=True` leaves out the noise, giving the uncertainty of the underlying function.
+        """
+        if return_std and return_cov:
+            raise InputError("Ask for return_std or return_cov, not both.")
+
+        def predict(fit: Fitted, X: Array) -> Any:
+            if not (return_std or return_cov or fit.logged):
+                return fit.posterior.mean(X)
+            if return_cov:
+                joint = _joint(fit, X, latent)
+            mean, std = fit.mean_and_std(*_moments(fit, X, latent), fit.posterior.noise_variance * latent)
+            if return_cov:
+                return mean, np.outer(mean, mean) * np.expm1(joint) if fit.logged else joint
+            return (mean, std) if return_std else mean
+
+        return self._for_each_target(predict, X)
+
+    def predict_interval(self, X: Any, level: float = 0.95, *, latent: bool = False) -> tuple[Array, Array]:
+        """Lower and upper limits for new measurements, calibrated on leave-one-setting-out residuals."""
+        return self._for_each_target(lambda fit, X: fit.interval(*_moments(fit, X, latent), level), X)
+
+    def predict_table(self, X: Any, level: float = 0.95) -> pd.DataFrame:
+        """The columns <target>_mean, _std, _lower and _upper, for the price of one prediction."""
+        encoded, found = self.columns_.encode(X), {}
+        for name, fit in zip(self.target_names_, self.fits_, strict=True):
+            with threads_for(len(fit.data.y)):
+                moments = _moments(fit, encoded, latent=False)
+                values = (*fit.mean_and_std(*moments, 0.0), *fit.interval(*moments, level))
+            found |= zip(
+                (f"{name}_{part}" for part in ("mean", "std", "lower", "upper")), values, strict=True
+            )
+        return pd.DataFrame(found, index=X.index if isinstance(X, pd.DataFrame) else None)
+
+    def sample_y(self, X: Any, n_samples: int = 1, random_state: Any = 0, *, latent: bool = False) -> Array:
+        """Joint draws of new measurements, or of the function if `latent`; the last axis is the draw."""
+        rng = np.random.default_rng(random_state)
+
+        def sample(fit: Fitted, X: Array) -> Array:
+            eigenvalues, vectors = np.linalg.eigh(_joint(fit, X, latent))
+            draws = (vectors * np.sqrt(eigenvalues.clip(0.0))) @ rng.standard_normal((len(X), n_samples))
+            return fit.in_target_units(fit.posterior.mean(X)[:, None] + draws)
+
+        samples = self._for_each_target(sample, X)
+        return samples if samples.ndim == 2 else samples.swapaxes(1, 2)
+
+    def log_density(self, X: Any, y: Any) -> Array:
+        """Of each measurement in `y`, in its own units. Minus the mean is the NLPD."""
+        measured = iter(np.asarray(y, dtype=float).reshape(len(y), -1).T)
+        return self._for_each_target(
+            lambda fit, X: fit.log_density(next(measured), *_moments(fit, X, False)), X
+        )
+
+    def outside_range(self, X: Any) -> pd.DataFrame:
+        """For each cell of `X`: whether it lies outside the training range, or is an unseen category."""
+        outside = self.columns_.outside(self.columns_.encode(X))
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(outside, index=index, columns=self.input_names_)
+
+    def _for_each_target(self, compute: Callable[[Fitted, Array], Any], X: Any) -> Any:
+        """Results for several targets are stacked along a last axis."""
+        encoded = self.columns_.encode(X)
+        if not len(encoded):
+            raise InputError("X has no rows to predict.")
+        with threads_for(len(self.fits_[0].data.y)):
+            results = [compute(fit, encoded) for fit in self.fits_]
+        if len(results) == 1:
+            return results[0]
+        if isinstance(results[0], tuple):
+            return tuple(np.stack(parts, axis=-1) for parts in zip(*results, strict=True))
+        return np.stack(results, axis=-1)
+
+    def relevance(self, **options: Any) -> pd.DataFrame:
+        """Each input's length scale and its effect on the prediction, most relevant first."""
+        from hpsearch.models.relevance import relevance
+
+        return relevance(self, **options)
+
+    def main_effects(self, **options: Any) -> Any:
+        """How the prediction changes along each input, on average over the others."""
+        from hpsearch.models.relevance import main_effects
+
+        return main_effects(self, **options)
+
+    def drop_check(self, **options: Any) -> Any:
+        """Whether leaving out the irrelevant inputs loses accuracy."""
+        from hpsearch.models.relevance import drop_check
+
+        return drop_check(self, **options)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a file that `hpsearch.load` reads. It holds the training rows, and no code."""
+        from hpsearch.models.saving import save
+
+        save(self, path)
+
+    def __sklearn_clone__(self) -> Self:
+        """A fitted model or a study in `start_from` is shared: cloning it would empty it."""
+        params = self.get_params(deep=False)
+        return type(self)(**{k: v if k == "start_from" else clone(v, safe=False) for k, v in params.items()})
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+
+def _moments(fit: Fitted, X: Array, latent: bool) -> tuple[Array, Array]:
+    mean, variance = fit.posterior.moments(X)
+    return mean, variance if latent else variance + fit.posterior.noise_variance
+
+
+def _joint(fit: Fitted, X: Array, latent: bool) -> Array:
+    require_joint_size(len(X))
+    joint = fit.posterior.covariance(X)
+    np.fill_diagonal(joint, joint.diagonal().clip(0.0) + (0.0 if latent else fit.posterior.noise_variance))
+    return joint

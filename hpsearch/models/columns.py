@@ -1,0 +1,203 @@
+"""A user's table as a matrix of numbers, and back."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.api import types
+from sklearn.utils import check_array
+
+from hpsearch.errors import InputError
+from hpsearch.gp.kernels.inputs import varies
+from hpsearch.gp.problem import Array
+
+DAY = pd.Timedelta(days=1)
+EPOCH = pd.Timestamp(0)
+UNSEEN = -1.0
+"""The code of a category that training did not have."""
+LARGEST = 1e100  # squares, and sums of squares, must stay finite
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Numbers stay as they are, dates become days since 1970, and categories become codes."""
+
+    names: list[str]
+    kinds: list[str]
+    """Of each column: "number", "date" or "category"."""
+    levels: list[list[str]]
+    """Of each column: its categories, in the order of their codes."""
+    named: bool
+    """Whether the names are the user's, so that a table is matched by name and not by position."""
+    low: Array
+    high: Array
+
+    @classmethod
+    def learn(cls, X: Any) -> tuple["Columns", Array]:
+        """The columns of `X`, and `X` encoded."""
+        if isinstance(X, pd.DataFrame):
+            X = _with_text_names(X)
+            if X.empty:
+                raise InputError(
+                    f"X has {len(X)} rows and {X.shape[1]} columns: there is nothing to learn from."
+                )
+            names, kinds = list(X.columns), [_kind(column) for _, column in X.items()]
+        else:
+            X = _numbers(X)
+            names, kinds = [f"x{j}" for j in range(X.shape[1])], ["number"] * X.shape[1]
+        nothing = np.full(len(names), np.inf)
+        return cls(names, kinds, [[] for _ in names], isinstance(X, pd.DataFrame), nothing, -nothing).admit(X)
+
+    def admit(self, X: Any) -> tuple["Columns", Array]:
+        """These columns with the categories and the range of `X` added, and `X` encoded."""
+        grown = self
+        if "category" in self.kinds:
+            table = self._matched(X)
+            new = [
+                sorted(set(_labels(table[name]).dropna()) - set(levels)) if kind == "category" else []
+                for name, kind, levels in zip(self.names, self.kinds, self.levels, strict=True)
+            ]
+            grown = replace(self, levels=[old + more for old, more in zip(self.levels, new, strict=True)])
+        encoded = grown.encode(X)
+        return grown.spanning(
+            np.vstack([encoded, self.low, self.high]) if self.low[0] < np.inf else encoded
+        ), encoded
+
+    def spanning(self, X: Array) -> "Columns":
+        return replace(self, low=X.min(axis=0), high=X.max(axis=0))
+
+    @property
+    def categorical(self) -> NDArray[np.bool_]:
+        return np.array([kind == "category" for kind in self.kinds])
+
+    @property
+    def constant(self) -> NDArray[np.bool_]:
+        return ~varies(self.low, self.high)
+
+    def encode(self, X: Any) -> Array:
+        labels = None
+        if isinstance(X, pd.DataFrame) or set(self.kinds) != {"number"}:
+            table = self._matched(X)
+            labels = table.index
+            encoded = np.column_stack(
+                [self._encode_column(j, table[name]) for j, name in enumerate(self.names)]
+            )
+        else:
+            encoded = _numbers(X)
+            self._check_width(encoded.shape[1])
+        require_finite(encoded, self.names, labels)
+        return encoded
+
+    def decode(self, X: Array) -> pd.DataFrame:
+        table = pd.DataFrame(X, columns=self.names)
+        for j, (name, kind) in enumerate(zip(self.names, self.kinds, strict=True)):
+            if kind == "category":
+                table[name] = pd.Categorical.from_codes(X[:, j].astype(int), pd.Index(self.levels[j]))
+            elif kind == "date":
+                table[name] = pd.to_datetime(np.round(X[:, j] * 86_400_000), unit="ms")
+        return table
+
+    def outside(self, X: Array) -> NDArray[np.bool_]:
+        slack = 1e-9 * (self.high - self.low) + 1e-14 * np.abs(self.high)
+        return (self.low - slack > X) | (self.high + slack < X)
+
+    def _matched(self, X: Any) -> pd.DataFrame:
+        """`X` under these names: matched by name where both sides have names, else by position."""
+        if not (self.named and isinstance(X, pd.DataFrame)):
+            table = pd.DataFrame(X)
+            self._check_width(table.shape[1])
+            return table.set_axis(self.names, axis=1)
+        X = _with_text_names(X)
+        if missing := [name for name in self.names if name not in X.columns]:
+            raise InputError(
+                f"The model needs the columns {missing}, which the table lacks. "
+                f"It has {list(X.columns[:20])}: add or rename them."
+            )
+        return X
+
+    def _check_width(self, width: int) -> None:
+        if width != len(self.names):
+            raise InputError(
+                f"X has {width} features, but the model is expecting {len(self.names)} features as input: "
+                f"{', '.join(self.names[:20])}."
+            )
+
+    def _encode_column(self, j: int, column: pd.Series) -> Array:
+        kind = self.kinds[j]
+        if kind == "category":
+            codes = pd.Index(self.levels[j], dtype=object).get_indexer(_labels(column))
+            return np.where(column.isna(), np.nan, np.where(codes < 0, UNSEEN, codes))
+        if types.is_timedelta64_dtype(column):
+            return (column / DAY).to_numpy(float)
+        if types.is_datetime64_any_dtype(column) if kind == "number" else types.is_numeric_dtype(column):
+            raise InputError(
+                f"Column {self.names[j]!r} held {kind}s in training, but is of type {column.dtype}."
+            )
+        if kind == "date":
+            dates = pd.to_datetime(column, utc=True, errors="coerce", format="ISO8601")
+            numbers = (dates.dt.tz_localize(None) - EPOCH) / DAY
+        else:
+            numbers = (
+                column if types.is_numeric_dtype(column) else pd.to_numeric(column.astype(object), "coerce")
+            )
+        if numbers is not column and (unread := numbers.isna() & column.notna()).any():
+            raise InputError(
+                f"Column {self.names[j]!r} holds {kind}s, but row {unread.idxmax()!r} has "
+                f"{column[unread].iloc[0]!r}. Correct that cell, or leave the row out."
+            )
+        return numbers.to_numpy(float, na_value=np.nan)
+
+
+def require_finite(values: Array, names: list[str], labels: pd.Index | None = None) -> None:
+    """Name the first cell that is missing, infinite or too large to square."""
+    bad = ~(np.abs(values) < LARGEST)
+    if bad.any():
+        row, column = np.argwhere(bad)[0]
+        value = values[row, column]
+        what = "missing (NaN)" if np.isnan(value) else "infinite (inf)" if np.isinf(value) else f"{value:g}"
+        raise InputError(
+            f"Row {row if labels is None else labels[row]}, column {names[column]!r} is {what}; "
+            f"{bad.any(axis=1).sum()} of {len(values)} rows have such cells. "
+            f"Fill them with numbers below {LARGEST:g}, or leave those rows out."
+        )
+
+
+def _numbers(X: Any) -> Array:
+    if type(X) is np.ndarray and X.dtype == float and X.ndim == 2 and X.size:
+        return X  # scikit-learn's check costs as much as a tenth of a small fit
+    try:
+        return check_array(X, dtype=np.float64, ensure_all_finite=False, input_name="X")
+    except ValueError as error:
+        raise InputError(f"{error}\nX must be a 2-D array of numbers, or a DataFrame.") from error
+
+
+def _with_text_names(table: pd.DataFrame) -> pd.DataFrame:
+    names = pd.Index([str(name) for name in table.columns])
+    if names.has_duplicates:
+        raise InputError(f"Several columns are named {names[names.duplicated()][0]!r}: rename them.")
+    return table.set_axis(names, axis=1)
+
+
+def _labels(column: pd.Series) -> pd.Series:
+    """As text, in which 2 and 2.0 are one category."""
+    values = column.astype(object)
+    return values.map(
+        lambda v: str(int(v) if isinstance(v, float) and v.is_integer() else v), na_action="ignore"
+    )
+
+
+def _kind(column: pd.Series) -> str:
+    if types.is_complex_dtype(column):
+        raise InputError(f"Complex data not supported: split column {column.name!r} into two real ones.")
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return "category"
+    if types.is_numeric_dtype(column) or types.is_timedelta64_dtype(column):
+        return "number"
+    inferred = types.infer_dtype(column)
+    if inferred in ("datetime64", "datetime", "date"):
+        return "date"
+    # Numbers stay numbers when they were read as text; a stray word among them is then refused by name.
+    distinct = pd.to_numeric(pd.Series(column.dropna().unique(), dtype=object), errors="coerce").notna()
+    return "number" if distinct.all() or (distinct.sum() > 5 and distinct.mean() > 0.8) else "category"

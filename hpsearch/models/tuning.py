@@ -1,0 +1,88 @@
+"""From an estimator's search options to a finished search."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import numpy as np
+
+from hpsearch.errors import InputError
+from hpsearch.gp.problem import Array, Problem
+from hpsearch.models.training import Training
+from hpsearch.search.journal import Journal, open_journal
+from hpsearch.search.run import Search, params_from, run_search
+
+BUDGET = ("n_trials", "n_restarts", "timeout", "tol", "n_jobs")
+NOT_OF_THE_RESULT = ("storage", "n_jobs", "start_from", "sampler")
+
+
+def tune(estimator: Any, problem: Problem, data: Training, journal: Journal | None) -> Search:
+    """Search `problem` with those of `sampler`, `start_from`, `storage`, `random_state` and the budget
+    options that the estimator has."""
+    starts = warm_starts(getattr(estimator, "start_from", None), problem)
+    budget = {name: getattr(estimator, name, None) for name in BUDGET}
+    seed = seed_of(estimator.random_state)
+    with nullcontext(journal) if journal else _own_journal(estimator, data, starts, seed) as opened:
+        return run_search(problem, estimator.sampler, seed=seed, starts=starts, journal=opened, **budget)
+
+
+def seed_of(random_state: Any) -> int:
+    """A whole number stands for itself; None or a generator yields a fresh one."""
+    if random_state is None or isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return int(np.random.default_rng(random_state).integers(2**31))
+    return random_state
+
+
+def start_params(start_from: Any) -> dict[str, float]:
+    """From a fitted model, the path of a saved one, a study or a dict of trial parameters."""
+    if isinstance(start_from, str | os.PathLike):
+        from hpsearch.models.saving import load
+
+        start_from = load(start_from)
+    if len(getattr(start_from, "target_names_", ())) > 1:
+        raise InputError("start_from has several targets: pass one of its estimators_.")
+    return params_from(start_from)
+
+
+def warm_starts(start_from: Any, problem: Problem) -> list[Array]:
+    params = {} if start_from is None else start_params(start_from)
+    if not params or not problem.parameters:
+        return []
+    if not any(parameter.name in params for parameter in problem.parameters):
+        raise InputError(
+            f"start_from names {list(params)[:5]}, but this model's parameters are "
+            f"{[p.name for p in problem.parameters][:5]}. They are matched by column name: rename the columns."
+        )
+    return [problem.theta_of(params)]
+
+
+def notes_on_bounds(problem: Problem, theta: Array) -> list[str]:
+    notes = []
+    for side, bound in (("lower", problem.lower), ("upper", problem.upper)):
+        if names := [
+            p.name for p, gap in zip(problem.parameters, theta - bound, strict=True) if abs(gap) < 0.01
+        ]:
+            shown = ", ".join(names[:10]) + f" and {len(names) - 10} more" * (len(names) > 10)
+            notes.append(f"Left on the {side} bound: {shown}.")
+    return notes
+
+
+def _own_journal(
+    estimator: Any, data: Training, starts: Sequence[Array], seed: int
+) -> AbstractContextManager[Journal | None]:
+    if getattr(estimator, "storage", None) is None:
+        return nullcontext()
+    from hpsearch.models.codec import fingerprint
+
+    options = {k: v for k, v in estimator.get_params(deep=False).items() if k not in NOT_OF_THE_RESULT}
+    named = estimator.sampler is None or isinstance(estimator.sampler, str)
+    # Nothing tells whether two sampler objects would do the same, so their studies are never reused.
+    sampler = estimator.sampler if named else hashlib.sha256(os.urandom(16)).hexdigest()
+    key = fingerprint(
+        [type(estimator).__name__, options | {"random_state": seed}, sampler, data, list(starts)]
+    )
+    objective = getattr(estimator, "objective", "")
+    parts = (type(estimator).__name__, getattr(objective, "name", objective), sampler if named else "custom")
+    return open_journal(estimator.storage, " / ".join(str(part) for part in parts if part), key)

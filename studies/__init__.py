@@ -1,0 +1,1 @@
+"""Scripted studies, one per question. Run one with `python -m studies.NAME`."""
