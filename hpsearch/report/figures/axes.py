@@ -1,16 +1,33 @@
 """Axes that show a user's column, whether it holds numbers, dates or categories."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
+from hpsearch.errors import InputError, unknown_name
 from hpsearch.report.style import BLUE, GREY, label
 from hpsearch.report.wording import cell
 
+if TYPE_CHECKING:
+    from hpsearch.models.base import Surrogate
+
 MOST_LEVELS = 12
+
+
+def one_target(model: "Surrogate", target: str | None) -> "Surrogate":
+    """The model of `target` alone. With one target there is no choice, and `target` need not name it."""
+    names = model.target_names_
+    if len(names) == 1:
+        return model
+    if not target:
+        raise InputError(f"The model has several targets. Choose one of {names} with target=.")
+    if target not in names:
+        raise unknown_name("target", target, names)
+    return model.estimators_[names.index(target)]
 
 
 def name_rows(axes: Axes, names: Iterable[object], width: int = 40) -> None:
@@ -27,7 +44,7 @@ def is_category(column: pd.Series) -> bool:
 
 
 def tick_for(axes: Axes, column: pd.Series, most: int = 4) -> None:
-    """Few enough ticks along the bottom that long numbers and dates do not run together."""
+    """Few enough ticks that long numbers and dates do not run together."""
     if pd.api.types.is_datetime64_any_dtype(column):
         locator = AutoDateLocator(minticks=2, maxticks=most + 3)
         axes.xaxis.set_major_locator(locator)

@@ -1,15 +1,15 @@
 """Which inputs drive the prediction, and how."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from hpsearch.errors import InputError, unknown_name
-from hpsearch.report.figures.axes import draw_curve, name_rows
+from hpsearch.errors import InputError
+from hpsearch.report.figures.axes import draw_curve, name_rows, one_target
 from hpsearch.report.style import BLUE, GREY, INK, label, legend, log_ticks, new_figure, panels, styled
 from hpsearch.report.wording import compact, counted, percent
 
@@ -45,28 +45,27 @@ def importance(model: "Surrogate | pd.DataFrame", *, most: int = 15) -> Figure:
 
 
 @styled
-def main_effects(model: "Surrogate", inputs: Sequence[Any] | None = None, *, target: Any = None) -> Figure:
+def main_effects(
+    model: "Surrogate", inputs: Sequence[str] | None = None, *, target: str | None = None
+) -> Figure:
     """The average prediction as each input goes through its range, with a 95% band, on one shared scale.
 
     Without `inputs`, the six most important. Ticks along the bottom show where there are rows.
     """
-    from hpsearch.models.relevance import main_effects as curves_of
-
-    curves = curves_of(model, model.relevance().index[:6] if inputs is None else inputs)
-    targets = list(curves["target"].unique())
-    if not targets:
+    model = one_target(model, target)
+    curves = model.main_effects(inputs=model.relevance().index[:6] if inputs is None else inputs)
+    if curves.empty:
         raise InputError("There is no input to plot: name at least one.")
-    if target is not None and target not in targets:
-        raise unknown_name("target", target, targets)
-    target = targets[0] if target is None else target
     X, _ = model.training_data()
-    by_input = curves[curves["target"] == target].groupby("input", sort=False)
+    by_input = curves.groupby("input", sort=False)
     figure, grid = panels(len(by_input), columns=2 if len(by_input) == 4 else 3, height=2.0, sharey=True)
     for axes, (name, curve) in zip(grid, by_input, strict=True):
         draw_curve(axes, curve.assign(value=curve["value"].infer_objects()), X[name])
         axes.set_xlabel(label(name, 34))
     figure.supylabel(
-        f"Average predicted\n{label(target, 30 * grid[0].get_gridspec().nrows)}", size=9, ma="center"
+        f"Average predicted\n{label(model.target_name_, 30 * grid[0].get_gridspec().nrows)}",
+        size=9,
+        ma="center",
     )
     return figure
 
@@ -76,7 +75,7 @@ def length_scales(
     model: "Surrogate",
     *,
     runs: pd.DataFrame | None = None,
-    inputs: Sequence[Any] | None = None,
+    inputs: Sequence[str] | None = None,
 ) -> Figure:
     """Each input's length scale as a multiple of its range in the data: the shorter, the faster the change.
 
@@ -107,16 +106,11 @@ def length_scales(
 
 def relative_length_scales(model: "Surrogate") -> pd.DataFrame:
     """For each input that has both: its `range`, and its length scale `relative` to that."""
-    X, _ = model.training_data()
-    ranges = pd.Series([_range_of(X[name]) for name in X], index=X.columns)
-    scales = np.reshape(np.asarray(model.length_scales_, dtype=float), (-1, len(ranges))).min(axis=0)
-    return pd.DataFrame({"range": ranges, "relative": scales / ranges.where(ranges > 0)}).dropna()
-
-
-def _range_of(column: pd.Series) -> float:
-    if pd.api.types.is_datetime64_any_dtype(column):
-        return (column.max() - column.min()) / pd.Timedelta(days=1)
-    return float(np.ptp(column.to_numpy(float))) if pd.api.types.is_numeric_dtype(column) else np.nan
+    columns = model.columns_
+    scales = np.atleast_2d(model.length_scales_).min(axis=0)
+    table = pd.DataFrame({"range": columns.high - columns.low, "scale": scales}, index=columns.names)
+    table = table[~(columns.categorical | columns.constant)]
+    return table.assign(relative=table.pop("scale") / table["range"]).dropna()
 
 
 def _draw_runs(axes: Axes, runs: pd.DataFrame, ranges: pd.Series, positions: pd.Series) -> object:

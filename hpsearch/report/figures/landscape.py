@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import optuna
 
 _SHARES = (0.01, 0.03, 0.08, 0.16, 0.3, 0.5, 0.75)
-"""Of the plane, within each contour. Objectives span many orders of magnitude, and the interest is at the bottom."""
+"""Of the plane, within each contour. Even steps of value would spend them all on the far hills."""
 
 
 @styled

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from hpsearch.errors import InputError, unknown_name
-from hpsearch.report.figures.axes import is_category, tick_for
+from hpsearch.report.figures.axes import is_category, one_target, tick_for
 from hpsearch.report.style import BLUE, GREY, INK, ORANGE, label, legend, new_figure, styled
 from hpsearch.report.wording import percent
 
@@ -27,6 +27,7 @@ def posterior(
     *,
     at: Mapping[Any, Any] | None = None,
     limits: tuple[Any, Any] | None = None,
+    target: str | None = None,
     level: float = 0.95,
     n_samples: int = 3,
     random_state: int | None = 0,
@@ -36,9 +37,8 @@ def posterior(
     `along` defaults to the most important input. Any others are held at the values in `at`, or else at
     those of the most central training row.
     """
+    model = one_target(model, target)
     X, y = model.training_data()
-    if y.ndim > 1:
-        raise InputError("This plot shows one target. Fit a model to the one you want to see.")
     along = _default_input(model, X) if along is None else along
     rows = _slice(X, along, at or {}, limits)
     x = rows[along]
@@ -48,7 +48,7 @@ def posterior(
     (line,) = axes.plot(x, model.predict(rows), color=BLUE, linewidth=2, zorder=3)
     keys: list[tuple[object, str]] = [(line, "Predicted"), (band, f"{percent(level)} interval")]
     if n_samples:
-        draws = model.sample_y(rows, n_samples=n_samples, random_state=random_state)
+        draws = model.sample_y(rows, n_samples=n_samples, random_state=random_state, latent=True)
         keys.append((axes.plot(x, draws, color=ORANGE, linewidth=0.8)[0], "Plausible functions"))
     if X.shape[1] == 1:
         keys.append((axes.plot(X[along], y, "o", color=INK, markersize=3.5, zorder=4)[0], "Measured"))

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from scipy.special import bdtr, ndtri
 
 from hpsearch.errors import InputError
+from hpsearch.report.figures.axes import one_target
 from hpsearch.report.style import BLUE, GREY, INK, PALE, RED, label, legend, log_ticks, new_figure, styled
 from hpsearch.report.wording import percent, span
 
@@ -83,12 +84,12 @@ def sorted_predictions(predictions: "pd.DataFrame | Surrogate", *, target: str =
 
 
 @styled
-def loo_calibration(model: "pd.DataFrame | Surrogate") -> Figure:
+def loo_calibration(model: "pd.DataFrame | Surrogate", *, target: str = "") -> Figure:
     """Whether leave-one-out errors are as large as the model says: coverage at every level, and their shape.
 
     The grey band is where 95% of perfectly calibrated models with as many independent rows would lie.
     """
-    table, _ = _table_of(model, "")
+    table, _ = _table_of(model, target)
     if "z" not in table:
         raise InputError("Calibration needs standardised errors: pass a fitted model or its loo() table.")
     z = np.sort(np.nan_to_num(table["z"].to_numpy(float)))
@@ -116,7 +117,7 @@ def loo_calibration(model: "pd.DataFrame | Surrogate") -> Figure:
 
 def _table_of(source: "pd.DataFrame | Surrogate", target: str) -> tuple[pd.DataFrame, str]:
     if not isinstance(source, pd.DataFrame):
-        source, target = source.loo(), target or str(source.target_name_)
+        source, target = one_target(source, target).loo(), target or source.target_name_
     if missing := [name for name in ("measured", "mean", "lower", "upper") if name not in source]:
         raise InputError(
             f"The table of predictions lacks {missing}; it needs measured, mean, lower and upper."

@@ -1,0 +1,95 @@
+"""What the prediction does, on average, as one input goes through its range."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from hpsearch.errors import InputError, unknown_name
+from hpsearch.gp.problem import Array
+from hpsearch.models.relevance.importance import leading, total_effects
+from hpsearch.models.relevance.probe import Probe, check_count
+
+if TYPE_CHECKING:
+    from hpsearch.models.base import Surrogate
+
+LEADING = 12
+COLUMNS = ["input", "target", "value", "mean", "lower", "upper"]
+
+
+def main_effects(
+    model: "Surrogate",
+    inputs: Sequence[str] | str | None = None,
+    *,
+    n_points: int = 30,
+    level: float = 0.95,
+    random_state: int | None = 0,
+) -> pd.DataFrame:
+    """The average prediction over the training rows with one input set to each of `n_points` values.
+
+    One row per input, target and value, with the mean and the lower and upper ends of its band. The band
+    is the model's uncertainty about that average, not the scatter of single measurements. A category gets
+    its `n_points` commonest levels. Without `inputs`, the 12 most important are taken, in that order.
+    """
+    check_count("n_points", n_points, 2)
+    if not 0 < level < 1:
+        raise InputError(f"level must lie between 0 and 1, such as 0.95; got {level!r}.")
+    names = (
+        None if inputs is None else [inputs] if isinstance(inputs, str) else [str(name) for name in inputs]
+    )
+    if unknown := [name for name in names or () if name not in model.input_names_]:
+        raise unknown_name("input", unknown[0], model.input_names_)
+    curves = [
+        curve
+        for single in model.estimators_
+        for curve in _curves(single, names, n_points, level, np.random.default_rng(random_state))
+    ]
+    return pd.concat(curves, ignore_index=True) if curves else pd.DataFrame(columns=COLUMNS)
+
+
+def _curves(
+    model: "Surrogate", names: list[str] | None, n_points: int, level: float, rng: np.random.Generator
+) -> Iterator[pd.DataFrame]:
+    probe = Probe(model.fits_[0])
+    if names is None:
+        names = [model.input_names_[j] for j in leading(probe, total_effects(probe, rng)[0])[:LEADING]]
+    n = len(probe.values)
+    rows = probe.sample(min(n, 200 if n <= 1000 else 100), rng)
+    # A sample of the rows gives the curves their shape; a larger one puts them at the right height.
+    height = model.predict(probe.columns.decode(probe.sample(min(n, 500), rng))).mean()
+    sampled_height = probe.predictions([rows]).mean()
+    for name in names:
+        j = model.input_names_.index(name)
+        grid = _grid(probe, j, n_points)
+        mean = probe.predictions(probe.moved(rows, j, value) for value in grid).mean(axis=1)
+        reach = ndtri(0.5 + level / 2) * _std_of_average(probe, j, grid, rows) * np.array([[0], [-1], [1]])
+        if probe.fit.logged:
+            band = mean * (height / sampled_height) * np.exp(reach / mean)
+        else:
+            band = mean + (height - sampled_height) + reach
+        values = probe.columns.decode(probe.moved(rows[np.zeros(len(grid), int)], j, grid))[name]
+        yield pd.DataFrame(dict(zip(COLUMNS, [name, model.target_name_, values, *band], strict=True)))
+
+
+def _grid(probe: Probe, j: int, n_points: int) -> Array:
+    seen, counts = np.unique(probe.values[:, j], return_counts=True)
+    if probe.columns.categorical[j]:
+        return seen[np.sort(np.argsort(-counts, kind="stable")[:n_points])]
+    return seen if len(seen) <= 2 else np.linspace(seen[0], seen[-1], n_points)
+
+
+def _std_of_average(probe: Probe, j: int, grid: Array, rows: Array) -> Array:
+    """The posterior standard deviation of the average over `rows`, at each value of the grid.
+
+    A covariance costs far more than a mean, so only a few of the rows are taken. An average over fewer
+    rows is less certain, so the band errs on the wide side.
+    """
+    few = rows[: 32 if len(probe.values) <= 1000 else 10]
+    variances = []
+    for values in np.array_split(grid, -(-len(grid) * len(few) // 160)):
+        _, covariance = probe.posterior(np.vstack([probe.moved(few, j, value) for value in values]))
+        by_value = covariance.reshape(len(values), len(few), len(values), len(few)).mean(axis=(1, 3))
+        variances.append(by_value.diagonal())
+    return np.sqrt(np.concatenate(variances).clip(min=0))

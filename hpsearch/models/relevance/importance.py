@@ -1,0 +1,126 @@
+"""How much each input moves the prediction."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from hpsearch.gp.problem import Array
+from hpsearch.models.relevance.probe import Probe, check_count
+
+if TYPE_CHECKING:
+    from hpsearch.models.base import Surrogate
+
+LEADING = 24
+"""Inputs that are studied closely. Any others keep the rougher estimate that ranked them."""
+WORK = 4e7
+"""Pairs of a predicted row and a training row, about, that one pass over the inputs may cost."""
+
+
+def relevance(
+    model: "Surrogate", *, n_samples: int | None = None, random_state: int | None = 0
+) -> pd.DataFrame:
+    """One row per input, most relevant first.
+
+    length_scale     as fitted, in the input's units
+    importance       the share of the target's variance that involves the input, interactions included
+    importance_std   its uncertainty, from the posterior and from sampling
+    effect           the same as a typical change of the prediction, in the target's units
+    group            a number shared by inputs that stand in for each other; missing for the rest
+
+    Importance is Sobol's total effect over the training rows, by Jansen's estimator: half the mean squared
+    change of the prediction when the input takes its value from another row. With several targets it is the
+    mean over them, and `importance[name]`, `effect[name]` and `length_scale[name]` give each one.
+    """
+    if n_samples is not None:
+        check_count("n_samples", n_samples, 2)
+    tables = [_of_one_target(single, n_samples, random_state) for single in model.estimators_]
+    table = tables[0] if len(tables) == 1 else _combined(tables, model.target_names_)
+    return table.sort_values("importance", ascending=False, kind="stable")
+
+
+def _of_one_target(model: "Surrogate", n_samples: int | None, random_state: int | None) -> pd.DataFrame:
+    probe, rng = Probe(model.fits_[0]), np.random.default_rng(random_state)
+    shares, errors = total_effects(probe, rng, n_samples)
+    for j in leading(probe, shares) if probe.variance else ():
+        errors[j] = np.hypot(errors[j], _posterior_error(probe, j, rng))
+    columns = {
+        "length_scale": model.length_scales_,
+        "importance": shares,
+        "importance_std": errors,
+        "effect": np.sqrt(shares * probe.variance),
+        "group": _group_numbers(probe.groups, shares),
+    }
+    return pd.DataFrame(columns, index=pd.Index(model.input_names_, name="input"))
+
+
+def _combined(tables: list[pd.DataFrame], targets: list[str]) -> pd.DataFrame:
+    each = pd.concat(tables, axis=1, keys=targets).swaplevel(axis=1)
+    overall = {
+        "length_scale": each["length_scale"].min(axis=1),
+        "importance": each["importance"].mean(axis=1),
+        "importance_std": np.sqrt((each["importance_std"] ** 2).sum(axis=1)) / len(tables),
+        "group": tables[0]["group"],
+    }
+    kinds = ("importance", "effect", "length_scale")
+    return pd.DataFrame(overall | {f"{kind}[{name}]": each[kind][name] for kind in kinds for name in targets})
+
+
+def total_effects(
+    probe: Probe, rng: np.random.Generator, n_samples: int | None = None
+) -> tuple[Array, Array]:
+    """Each input's share of the variance, and the sampling error of that.
+
+    The variance is that of the measurements, not the predictions: in pure noise nothing is then important.
+    """
+    shares, errors = np.zeros((2, len(probe.varies)))
+    inputs = np.flatnonzero(probe.varies & (probe.variance > 0))
+    if len(inputs) > LEADING:
+        size = n_samples or _affordable(probe, len(inputs), 24, 256)
+        shares[inputs], errors[inputs] = _jansen(probe, inputs, size, rng)
+        inputs = leading(probe, shares)
+    if len(inputs):
+        size = n_samples or _affordable(probe, len(inputs), 256, 2048)
+        shares[inputs], errors[inputs] = _jansen(probe, inputs, size, rng)
+    return shares, errors
+
+
+def leading(probe: Probe, shares: Array) -> NDArray[np.intp]:
+    order = np.argsort(-shares, kind="stable")
+    return order[probe.varies[order]][:LEADING]
+
+
+def _affordable(probe: Probe, n_inputs: int, least: int, most: int) -> int:
+    n_rows, width = probe.values.shape
+    return int(np.clip(WORK / (n_inputs * (n_rows + 4 * width)), least, most))
+
+
+def _jansen(
+    probe: Probe, inputs: NDArray[np.intp], size: int, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    rows, donors = probe.sample(size, rng), probe.sample(size, rng)
+    after = probe.predictions(probe.moved(rows, j, donors[:, j]) for j in inputs)
+    halves = (after - probe.predictions([rows])) ** 2 / (2 * probe.variance)
+    return halves.mean(axis=1), halves.std(axis=1, ddof=1) / np.sqrt(size)
+
+
+def _posterior_error(probe: Probe, j: int, rng: np.random.Generator) -> float:
+    """How far the share would vary among the functions that the posterior allows.
+
+    For changes d ~ N(m, S) at some pairs of rows, the variance of d'd is 4 m'Sm + 2 tr(SS).
+    """
+    pairs = 64 if len(probe.values) <= 1000 else 24
+    rows, donors = probe.sample(pairs, rng), probe.sample(pairs, rng)
+    mean, covariance = probe.posterior(np.vstack([rows, probe.moved(rows, j, donors[:, j])]))
+    change = np.hstack([-np.eye(pairs), np.eye(pairs)]) / np.sqrt(2 * pairs * probe.variance)
+    m, S = change @ mean, change @ covariance @ change.T
+    return float(np.sqrt(max(4 * m @ S @ m + 2 * np.sum(S * S), 0)))
+
+
+def _group_numbers(groups: list[list[int]], importance: Array) -> pd.api.extensions.ExtensionArray:
+    """Counted from 1, in the order of each group's most important member."""
+    numbers = pd.array([None] * len(importance), dtype="Int64")
+    for number, group in enumerate(sorted(groups, key=lambda group: -importance[group].max()), start=1):
+        numbers[group] = number
+    return numbers
