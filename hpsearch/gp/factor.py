@@ -1,9 +1,11 @@
 """A factorised covariance, and generalised least squares through it."""
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from hpsearch.gp.problem import Array
+
+LAPACK_INVERTS_UP_TO = 56
 
 
 class NotFactorisable(ArithmeticError):
@@ -26,6 +28,19 @@ def forward(L: Array, B: Array, *, overwrite: bool = False) -> Array:
 def backward(L: Array, B: Array) -> Array:
     """`inv(L') B`."""
     return lapack.dtrtrs(L, B, lower=True, trans=1)[0]
+
+
+def triangular_inverse(L: Array) -> Array:
+    """`inv(L)` in the lower triangle. By halves, since `trmm` runs up to twice as fast as `trtri`."""
+    n = len(L)
+    if n <= LAPACK_INVERTS_UP_TO:
+        return lapack.dtrtri(L, lower=True)[0]
+    half, inverse = n // 16 * 8, np.zeros((n, n), order="F")
+    inverse[:half, :half] = first = triangular_inverse(L[:half, :half])
+    below = blas.dtrmm(-1.0, first, L[half:, :half], side=True, lower=True)
+    inverse[half:, half:] = last = triangular_inverse(L[half:, half:])
+    inverse[half:, :half] = blas.dtrmm(1.0, last, below, lower=True, overwrite_b=True)
+    return inverse
 
 
 def mean_coefficients(moments: Array) -> Array:
@@ -57,7 +72,7 @@ class Factor:
 
     def inverse(self) -> Array:
         """The lower triangle of `Q`."""
-        return lapack.dpotri(self.L, lower=True)[0]
+        return lapack.dlauum(triangular_inverse(self.L), lower=True, overwrite_c=True)[0]
 
     def mean_directions(self) -> Array:
         """An orthonormal basis of `inv(L) F`: what learning the mean takes out of the residual."""

@@ -13,6 +13,10 @@ TILE_WIDTH = 104
 KEPT_CELLS = 2**24  # pull-backs may keep this much alive, or KEPT_MATRICES, before tiles are redone
 KEPT_MATRICES = 4
 
+# glibc hands freed blocks back to the system until it has seen a larger one freed, and faulting their
+# pages in again doubled the time of an evaluation. This block is never touched, so it costs nothing.
+np.empty(31 * 2**20, dtype=np.uint8)
+
 _ONES = np.ones(TILE_CELLS)
 # Of a tile on the diagonal, what lies below it counts fully and the diagonal by half, so that the sum
 # over a lower triangle is half the sum over the symmetric matrix.

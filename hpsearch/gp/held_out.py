@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import blas, lapack
 
-from hpsearch.gp.factor import Factor, NotFactorisable, backward, mean_coefficients
+from hpsearch.gp.factor import Factor, NotFactorisable, backward, mean_coefficients, triangular_inverse
 from hpsearch.gp.gram import symmetric
 from hpsearch.gp.problem import Array
 
@@ -30,7 +30,7 @@ class HeldOut:
         self.a, _ = factor.solve(mean_coefficients(factor.moments))
         directions = factor.mean_directions()
         self._mean_part = backward(factor.L, directions) if directions.size else directions
-        self._root = lapack.dtrtri(np.triu(factor.L.T).T, lower=True, overwrite_c=True)[0]
+        self._root = np.triu(triangular_inverse(factor.L).T).T
         self.covariances = [self._covariance(batch) for batch in blocks]
         self.residuals = [
             np.einsum("bij,bj->bi", covariance, self.a[batch])
