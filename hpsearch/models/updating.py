@@ -14,10 +14,11 @@ from hpsearch.gp.observations import observe, settings_of
 from hpsearch.gp.posterior import Posterior
 from hpsearch.gp.problem import Parameter
 from hpsearch.gp.threads import threads_for
-from hpsearch.models.exact import ExactGP, learned_or_fixed
+from hpsearch.models.exact import ExactGP
 from hpsearch.models.fitted import Fitted, Learned
 from hpsearch.models.limits import require_exact_size
 from hpsearch.models.training import Training
+from hpsearch.models.tuned import learned_or_fixed
 
 Estimator = TypeVar("Estimator", bound=ExactGP)
 
