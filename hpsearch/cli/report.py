@@ -1,6 +1,34 @@
 """The `report` command."""
 
+from pathlib import Path
+from typing import Annotated
 
-def report() -> None:
-    """Write the report of a comparison again."""
-    raise NotImplementedError
+from typer import Option
+
+from hpsearch.cli.options import refuse_to_overwrite
+from hpsearch.cli.output import note, say
+from hpsearch.cli.results import REPORT, FolderArgument, StorageOption, database_in
+
+
+def report(
+    folder: FolderArgument = Path("results"),
+    storage: StorageOption = None,
+    name: Annotated[
+        str | None, Option(metavar="TEXT", help="Which comparison.  [default: the latest]")
+    ] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="[default: DIR/report.html]")] = None,
+) -> None:
+    """Write a comparison's report again, from its database alone."""
+    from hpsearch.comparison.loading import list_comparisons, load_comparison
+
+    database = storage or database_in(folder)
+    result = load_comparison(database, name)
+    others = [other for other in list_comparisons(database)["name"] if other != result.name]
+    if others and name is None:
+        note(f"This is the latest comparison, {result.name!r}. Choose another with --name:", *others)
+    out = out or (folder.parent if folder.is_file() else folder) / REPORT
+    refuse_to_overwrite(out, Path(database))
+    out.parent.mkdir(parents=True, exist_ok=True)
+    result.report(out)
+    say(result.verdict)
+    note(f"Wrote {out}.")

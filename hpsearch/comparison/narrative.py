@@ -29,9 +29,9 @@ def protocol(record: Record) -> Iterator[str]:
     )
     yield from _preparation(record)
     yield (
-        f"A method ties with the best if its error is within {NEGLIGIBLE:.0%} of it, or within {VISIBLE:.0%} and not "
-        f"significantly higher (a paired t-test corrected for overlapping splits, with Holm's correction, at {ALPHA:.0%}). "
-        "The cheapest such method is recommended."
+        f"A method ties with the best if its error is within {NEGLIGIBLE:.0%} of it, or within {VISIBLE:.0%} "
+        f"and not significantly higher (a paired t-test at {ALPHA:.0%}, corrected for overlapping splits and "
+        "for the number of methods). The cheapest such method is recommended."
     )
 
 
@@ -54,14 +54,15 @@ def limits(record: Record, board: pd.DataFrame) -> Iterator[str]:
                 "held-out measurements: its stated uncertainty is too small."
             )
     if len(board) > 1 and record.recommended is not None:
-        yield "The recommended method was chosen on the same held-out rows that score it, which flatters its error a little."
+        yield "The recommended method was chosen on the rows that score it, which flatters it a little."
     if not record.grouped:
         yield (
-            "Rows were held out at random. If they come in batches or in time order, the error on a new batch "
-            "or a later date may be larger: name the batches as groups to measure it."
+            "Rows were held out at random. If they come in batches or in time order, the error on a new "
+            "batch or a later date may be larger: name the batches as groups to measure it."
         )
     yield from _remarks_on_searches(record)
     yield from record.limits
+    yield from filter(None, [record.no_model])
 
 
 def _preparation(record: Record) -> Iterator[str]:
@@ -70,12 +71,12 @@ def _preparation(record: Record) -> Iterator[str]:
     if logged:
         where = "every split" if logged == n_splits else f"{logged} of the {n_splits} splits"
         yield f"In {where}, all methods modelled the logarithm of {record.target}. Errors are in its own units."
-    outliers = {row for split in record.splits for row in split["outliers"]}
+    outliers = dict.fromkeys(row for split in record.splits for row in split["outliers"])
     if outliers:
         yield (
             f"A pilot model, seeing training rows only, found {counted(len(outliers), 'gross outlier')} "
-            f"({record.row_word} {listing(sorted(outliers))}). No method trained on an outlier of its split, "
-            "but every held-out row was scored."
+            f"({record.row_word} {listing(outliers)}). No method trained on an outlier of its "
+            "split, but every held-out row was scored."
         )
 
 

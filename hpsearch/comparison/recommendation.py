@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from hpsearch.comparison.record import Record
-from hpsearch.comparison.ties import ALPHA
+from hpsearch.comparison.ties import ALPHA, NEGLIGIBLE
 from hpsearch.report.wording import counted, duration, number, percent
 
 BASELINE_WORDS = {"mean": "always predicting the mean", "linear model": "a linear model"}
@@ -84,10 +84,14 @@ def _simplest(unbeaten: pd.DataFrame) -> pd.Series:
 def _why(chosen: pd.Series, board: pd.DataFrame) -> str:
     cost, best, n_tied = duration(chosen.seconds), board.iloc[0], int(board["tied_with_best"].sum())
     if (board["n_runs"] > 0).sum() == 1:
-        return f"it is the only method {'compared' if len(board) == 1 else 'that ran'}, and a search takes {cost}"
+        only = "compared" if len(board) == 1 else "that ran"
+        return f"it is the only method {only}, and a search takes {cost}"
     if n_tied == 1:
-        return f"it is the most accurate of the {len(board)} methods, none ties with it, and a search takes {cost}"
-    cheapest = f"at {cost} a search it is the cheapest of the {n_tied} methods that tie for the lowest error"
-    if chosen.method == best.method:
-        return cheapest
-    return f"{cheapest} (its error is {percent(chosen.excess)} above that of {best.method}, which takes {duration(best.seconds)})"
+        rivals = "that failed least" if board["n_failed"].nunique() > 1 else "compared"
+        return f"it is the most accurate of the methods {rivals}, and a search takes {cost}"
+    why = f"at {cost} a search it is the cheapest of the {n_tied} methods that tie for the lowest error"
+    if chosen.excess > NEGLIGIBLE:
+        why += (
+            f" ({best.method} has {percent(1 - best.rmse / chosen.rmse)} less, in {duration(best.seconds)})"
+        )
+    return why

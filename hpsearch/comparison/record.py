@@ -1,4 +1,4 @@
-"""Everything that a finished comparison knows, as plain values: what is stored, and what results are made from."""
+"""All that a finished comparison knows, as plain values: what is stored, and what results are made from."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
@@ -37,6 +37,8 @@ class Record:
     """method, its parts, repeat, study_name and failure; and for a run that finished its costs and scores,
     best_value, curve (evaluations, seconds and RMSE at each new best), length_scales and notes."""
     recommended: str | None = None
+    model_notes: list[str] = field(default_factory=list)
+    """On which rows the recommended method was refitted, if not on all."""
     no_model: str = ""
     """Why the recommended method's model is not stored, if it is not."""
 

@@ -1,7 +1,7 @@
 """What `compare` and `load_comparison` return."""
 
+import io
 import os
-import tempfile
 import warnings
 from functools import cached_property
 from pathlib import Path
@@ -25,7 +25,7 @@ N_SUGGESTIONS = 5
 
 
 class Comparison:
-    """The runs of a comparison, and all that follows from them. Errors are held-out, in the target's units."""
+    """The runs of a comparison and what follows from them. Errors are held-out, in the target's units."""
 
     def __init__(self, record: Record, model: "Surrogate | None" = None) -> None:
         self.record, self._model = record, model
@@ -84,10 +84,7 @@ class Comparison:
         if self._model is None:
             from hpsearch.models.saving import load
 
-            with tempfile.TemporaryDirectory() as folder:
-                file = Path(folder, "model.npz")
-                file.write_bytes(self.record.arrays["model"].tobytes())
-                self._model = load(file)
+            self._model = load(io.BytesIO(self.record.arrays["model"].tobytes()))
         return self._model
 
     def report(self, path: str | os.PathLike[str] = "report.html") -> Path:
@@ -112,7 +109,7 @@ class Comparison:
             model=self.model if self.has_model else None,
             groups=record.arrays.get("groups"),
             source=record.source,
-            data_notes=record.data_notes,
+            data_notes=[*record.data_notes, *record.model_notes],
             protocol=list(narrative.protocol(record)),
             failures=failed[["method", "repeat", "failure"]].rename(columns={"failure": "reason"}),
             cuts=record.cuts,

@@ -64,12 +64,12 @@ def _note(result: "Comparison") -> str:
         "| --- | --: | --: | --: | --- | --- | --: |",
         *("| " + " | ".join(map(as_text, row)) + " |" for row in rows),
     ]
-    advice = "Each trial here is one run. Objective values of the runs' own studies compare only within one objective."
+    advice = "Each trial here is one run. In the runs' own studies, values compare only within one objective."
     return "\n\n".join(["## Verdict", as_text(result.verdict), "\n".join(table), advice])
 
 
 def as_text(text: str) -> str:
-    """Markdown that shows `text` on one line as it is: no emphasis, link, image, formula, HTML or cell border."""
+    """Markdown that shows `text` on one line: no emphasis, link, image, formula, HTML or cell border."""
     escaped = re.sub(r"([\\`*_\[\]<>|$~#&!])", r"\\\1", " ".join(text.split()))
     # The dashboard turns bare addresses into links even when escaped; an invisible joiner breaks them up.
     return re.sub(r"(?i)(?<=www)(?=\.)|(?=://)|(?=@)", "\N{WORD JOINER}", escaped)

@@ -26,7 +26,7 @@ class Bowl(Problem):
 
 @dataclass
 class Search:
-    """A random search of a bowl. Its process dies at evaluation `dies_at`: once if given a `mark` to leave."""
+    """A random search of a bowl. Its process dies at evaluation `dies_at`, once if it can leave a `mark`."""
 
     seed: int
     n_trials: int = 10

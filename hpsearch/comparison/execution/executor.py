@@ -1,4 +1,4 @@
-"""Hand out the tasks that the store has not seen finished, and write what comes back. Only this process writes."""
+"""Hand out the tasks that are not yet done, and store what comes back. Only this process writes."""
 
 from collections import Counter, deque
 from collections.abc import Callable, Sequence

@@ -1,0 +1,114 @@
+"""Meeting a time budget. Every method gets the same cuts: fewer rows, a time limit, then fewer repeats."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from hpsearch.comparison.dataset import Dataset
+from hpsearch.comparison.execution.task import Outcome, Task
+from hpsearch.comparison.methods import Method
+from hpsearch.comparison.runs import Run, warm_up
+from hpsearch.report.wording import counted, duration
+from hpsearch.search.journal import Journal
+
+SHARE_FOR_RUNS = 0.6
+SHARE_FOR_FINAL_FIT = 0.15
+RUNS_PER_PILOT = 2
+FEWEST_SETTINGS = 100
+GROWTH = 1.4
+PROBE_TRIALS = 3
+USUAL_TRIALS = 50
+FITS_TO_SCORE = 8
+"""About how many evaluations it takes to score a run and its anytime curve."""
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """What each run may use."""
+
+    most_settings: int | None = None
+    timeout: float | None = None
+
+
+@dataclass(frozen=True)
+class Sizing:
+    """Finds by timing the most rows on which a run fits its share. Being a task, it is decided only once."""
+
+    methods: Sequence[Method]
+    n_trials: int | None
+    seconds_per_run: float
+
+    @classmethod
+    def of(cls, methods: Sequence[Method], n_trials: int | None, n_repeats: int, seconds: float) -> "Sizing":
+        """`seconds` is the budget times the number of workers."""
+        n_shares = n_repeats * (len(methods) + RUNS_PER_PILOT)
+        return cls(methods, n_trials, SHARE_FOR_RUNS * seconds / n_shares)
+
+    def __call__(self, data: Dataset, journal: Journal) -> Outcome:
+        size, fitting = FEWEST_SETTINGS, FEWEST_SETTINGS
+        probes = self._one_method_per_model(data)
+        largest = data.splits.n_settings
+        while fitting < largest and all(self._fits(method, data, size) for method in probes):
+            fitting, size = size, min(round(size * GROWTH), largest)
+        return Outcome(details=vars(Allowance(fitting if fitting < largest else None, self.seconds_per_run)))
+
+    def _one_method_per_model(self, data: Dataset) -> list[Method]:
+        """The first of each model's methods that it does not refuse."""
+        probes: dict[str, Method] = {}
+        for method in self.methods:
+            if method.names["model"] not in probes and self._probe(method, data, FEWEST_SETTINGS) is not None:
+                probes[method.names["model"]] = method
+        return list(probes.values())
+
+    def _fits(self, method: Method, data: Dataset, size: int) -> bool:
+        seconds = self._probe(method, data, size)
+        evaluations = (self.n_trials or USUAL_TRIALS) + FITS_TO_SCORE
+        return seconds is not None and seconds * evaluations <= self.seconds_per_run
+
+    def _probe(self, method: Method, data: Dataset, size: int) -> float | None:
+        """Seconds per evaluation on `size` settings; None if the method fails there."""
+        run = Run(method, 0, PROBE_TRIALS, size, self.seconds_per_run)
+        try:
+            model, train = run.estimator(data), data.take(run.split(data).train)
+            warm_up(model, *train, key=method.key)
+            search = model.fit(*train).search_
+        except Exception:  # the runs will report it
+            return None
+        return max(step.objective_seconds for step in search.trace.steps)
+
+
+class Deadline:
+    """Lets no new repeat begin once the time is spent. Whole repeats keep the methods paired."""
+
+    def __init__(self, budget: float | None) -> None:
+        self.moment = (
+            float("inf") if budget is None else time.monotonic() + (1 - SHARE_FOR_FINAL_FIT) * budget
+        )
+        self.begun = {0}
+
+    def skips(self, task: Task) -> bool:
+        repeat = task.attrs["repeat"]
+        if time.monotonic() < self.moment:
+            self.begun.add(repeat)
+        return repeat not in self.begun
+
+
+def describe_cuts(
+    allowance: Allowance, data: Dataset, runs: Sequence[dict], n_repeats: int, n_repeats_asked: int
+) -> Iterator[str]:
+    whole, used = data.split(0, None), data.split(0, allowance.most_settings)
+    if len(used.train) < len(whole.train):
+        yield (
+            f"Each search saw about {len(used.train):,} of its {len(whole.train):,} training rows, so "
+            "the errors are likely higher, and the costs lower, than with all of them."
+        )
+    if len(used.test) < len(whole.test):
+        yield f"Each run was scored on about {len(used.test):,} of its {len(whole.test):,} held-out rows."
+    if stopped := sum(run.get("out_of_time", False) for run in runs):
+        assert allowance.timeout is not None
+        yield (
+            f"{stopped:,} of {counted(len(runs), 'search', 'searches')} reached the time limit of "
+            f"{duration(allowance.timeout)} each and stopped early."
+        )
+    if n_repeats < n_repeats_asked:
+        yield f"Only {n_repeats} of the {n_repeats_asked} repeats were run. The same command again adds more."

@@ -1,0 +1,83 @@
+"""The table of a comparison, checked once and sent to every worker."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hpsearch.comparison.fingerprint import fingerprint
+from hpsearch.data.splits import Rows, Split, Splits
+from hpsearch.errors import InputError, unknown_name
+from hpsearch.models.training import Training
+
+FEWEST_TEST_SETTINGS = 1000
+
+
+class Dataset:
+    """`groups` is a label for each row, or the name of a column of `X`, which is then no input."""
+
+    def __init__(self, X: Any, y: Any, groups: Any, seed: int) -> None:
+        if isinstance(groups, str):
+            if groups not in getattr(X, "columns", ()):
+                raise unknown_name("groups column", groups, getattr(X, "columns", ()))
+            X, groups = X.drop(columns=groups), X[groups]
+        y = _one_target(y)
+        self.table = Training.of(X, y)
+        self.target = "y" if getattr(y, "name", None) is None else str(y.name)
+        self.groups = None if groups is None else _group_codes(groups, len(self))
+        self.seed = seed
+        self._index = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(self))
+        self.row_word = str(self._index.name or "row")
+        self.splits = Splits(pd.DataFrame(self.table.X), self.groups, seed)
+        columns = self.table.columns
+        described = (columns.names, columns.kinds, columns.levels, self.target, seed)
+        self.key = fingerprint(repr(described), np.ascontiguousarray(self.table.X), self.table.y, self.groups)
+
+    def __len__(self) -> int:
+        return len(self.table.y)
+
+    def take(self, rows: Rows) -> tuple[Any, pd.Series]:
+        """Inputs, as a DataFrame if they came as one, and the target."""
+        columns, X = self.table.columns, self.table.X[rows]
+        return columns.decode(X) if columns.named else X, pd.Series(self.table.y[rows], name=self.target)
+
+    def labels(self, rows: Sequence[int]) -> list[str]:
+        """What the caller calls the rows at these positions."""
+        return [str(self._index[row]) for row in rows]
+
+    def split(self, repeat: int | None, most_settings: int | None) -> Split:
+        """Repeat None trains on every row. `most_settings` thins a split to meet a time budget."""
+        whole = Split(np.arange(len(self)), np.arange(0)) if repeat is None else self.splits[repeat]
+        most_tested = most_settings and max(most_settings, FEWEST_TEST_SETTINGS)
+        return Split(
+            self.splits.sample(whole.train, most_settings), self.splits.sample(whole.test, most_tested)
+        )
+
+    def seed_of(self, repeat: int | None) -> int:
+        """Shared by the methods of a repeat, so that what a model draws at random is paired too.
+
+        Each named sampler derives a stream of its own from it.
+        """
+        if repeat is None:
+            return self.seed
+        return int(np.random.SeedSequence([self.seed, repeat]).generate_state(1)[0] >> 1)
+
+
+def _one_target(y: Any) -> Any:
+    if np.ndim(y) != 2:
+        return y
+    table = y if isinstance(y, pd.DataFrame) else pd.DataFrame(y).add_prefix("y")
+    if table.shape[1] != 1:
+        raise InputError(
+            f"A comparison takes one target, but y has {table.shape[1]} columns: compare each in turn."
+        )
+    return table.iloc[:, 0]
+
+
+def _group_codes(groups: Any, n_rows: int) -> Rows:
+    if np.shape(groups) != (n_rows,):
+        raise InputError(
+            f"X has {n_rows} rows but groups has shape {np.shape(groups)}: give one label per row."
+        )
+    return pd.factorize(pd.Series(groups), use_na_sentinel=False)[0]

@@ -1,0 +1,95 @@
+"""A method is a model, an objective and a sampler. Each of them is a name or an object."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from sklearn.base import clone
+
+from hpsearch.comparison.fingerprint import fingerprint
+from hpsearch.comparison.record import PARTS
+from hpsearch.errors import InputError
+from hpsearch.gp import objectives as known_objectives
+from hpsearch.models.base import Surrogate
+from hpsearch.models.catalogue import make_model, model_name
+from hpsearch.search import samplers as known_samplers
+
+
+@dataclass(frozen=True)
+class Method:
+    model: Any
+    objective: Any
+    sampler: Any
+    names: dict[str, str]
+    """Of its parts, as the tables show them."""
+    label: str
+    """The names of those parts that differ between the methods compared."""
+    key: str
+
+    def estimator(self, **options: Any) -> Surrogate:
+        """One whose fit is a single search. It may refuse the objective or the sampler, but no option."""
+        estimator = make_model(self.model, objective=self.objective, sampler=self.sampler)
+        return with_options(estimator, outliers="keep", n_jobs=None, **options)
+
+
+def with_options(estimator: Surrogate, **options: Any) -> Surrogate:
+    """Set those of the options that the estimator has."""
+    own = estimator.get_params(deep=False)
+    return estimator.set_params(**{name: value for name, value in options.items() if name in own})
+
+
+def methods_of(models: Any, objectives: Any, samplers: Any) -> list[Method]:
+    """Every combination. An unknown name is refused before any work is done."""
+    choices = [
+        _choices("models", models, _model_name),
+        _choices("objectives", objectives, _objective_name),
+        _choices("samplers", samplers, _sampler_name),
+    ]
+    varying = [part for part, options in zip(PARTS, choices, strict=True) if len(options) > 1] or PARTS
+    methods = []
+    for combination in product(*choices):
+        values, shown, keys = zip(*combination, strict=True)
+        names = dict(zip(PARTS, shown, strict=True))
+        label = " · ".join(names[part] for part in varying)
+        methods.append(Method(*values, names=names, label=label, key=fingerprint(*keys, *shown)))
+    return methods
+
+
+def _choices(option: str, given: Any, name_of: Callable[[Any], str]) -> list[tuple[Any, str, str]]:
+    """Each distinct one, with a name of its own and its fingerprint. A dict gives the names."""
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        given = [given]
+    pairs = given.items() if isinstance(given, dict) else [(None, value) for value in given]
+    found: dict[tuple[str, str], Any] = {}
+    for name, value in pairs:
+        # An estimator's own storage would be a second writer, and its URL may hold a password.
+        plain = with_options(clone(value), storage=None) if isinstance(value, Surrogate) else value
+        usual = name_of(plain)
+        found.setdefault((usual if name is None else str(name), fingerprint(plain)), plain)
+    if not found:
+        raise InputError(f"{option} is empty: give at least one.")
+    seen: Counter[str] = Counter()
+    choices = []
+    for (name, key), value in found.items():
+        seen[name] += 1
+        choices.append((value, name if seen[name] == 1 else f"{name} ({seen[name]})", key))
+    return choices
+
+
+def _model_name(model: Any) -> str:
+    make_model(model)
+    return model_name(model)
+
+
+def _objective_name(objective: Any) -> str:
+    made = known_objectives.make(objective)
+    return getattr(made, "name", type(made).__name__)
+
+
+def _sampler_name(sampler: Any) -> str:
+    if sampler is None:
+        return "none"
+    known_samplers.check(sampler)
+    return sampler if isinstance(sampler, str) else type(sampler).__name__

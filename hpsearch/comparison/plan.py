@@ -1,0 +1,92 @@
+"""What a comparison is asked to do, checked before any work, and the tasks that do it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from numbers import Integral, Real
+from typing import Any
+
+from hpsearch.comparison.budget import Allowance, Sizing
+from hpsearch.comparison.dataset import Dataset
+from hpsearch.comparison.execution.task import Task
+from hpsearch.comparison.fingerprint import fingerprint
+from hpsearch.comparison.methods import Method
+from hpsearch.comparison.pilot import Pilot
+from hpsearch.comparison.runs import Run
+from hpsearch.errors import InputError, unknown_name
+
+MOST_RUNS = 100_000
+LONGEST_PART_OF_A_NAME = 60
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """A task's key covers all that it depends on and no more, so that other comparisons can reuse it."""
+
+    data: Dataset
+    methods: list[Method]
+    n_trials: int | None
+    n_repeats: int
+    budget: float | None
+    target_transform: str | None
+    outliers: str
+    allowance: Allowance = field(default_factory=Allowance)
+
+    def __post_init__(self) -> None:
+        if not _is_positive(self.n_repeats, Integral):
+            raise InputError(f"n_repeats must be a whole number of at least 1; got {self.n_repeats!r}.")
+        if (n_runs := self.n_repeats * len(self.methods)) > MOST_RUNS:
+            raise InputError(
+                f"That is {n_runs:,} runs, past the limit of {MOST_RUNS:,}. Ask for fewer repeats."
+            )
+        if self.budget is not None and not _is_positive(self.budget, Real):
+            raise InputError(f"budget must be a positive number of seconds, or None; got {self.budget!r}.")
+        for option, known in (("target_transform", ("auto", "log", None)), ("outliers", ("auto", "keep"))):
+            if getattr(self, option) not in known:
+                raise unknown_name(option, getattr(self, option), known)
+        if self.target_transform == "log":
+            self.data.table.logged()
+
+    @property
+    def key(self) -> str:
+        settings = (self.n_trials, self.n_repeats, self.budget, self.target_transform, self.outliers)
+        return self._key([method.key for method in self.methods], settings)
+
+    @property
+    def name(self) -> str:
+        shape = f"{len(self.methods)} methods x {self.n_repeats} repeats"
+        return _name(self.key, self.data.target, f"SUMMARY of {shape}")
+
+    def sizing(self, n_workers: int) -> Task:
+        assert self.budget is not None
+        work = Sizing.of(self.methods, self.n_trials, self.n_repeats, self.budget * n_workers)
+        return Task(self._key("sizing", self.key), work)
+
+    def within(self, allowance: Mapping[str, Any]) -> "Plan":
+        return replace(self, allowance=Allowance(**allowance))
+
+    def pilot(self, repeat: int | None) -> Task:
+        work = Pilot(
+            repeat, **vars(self.allowance), target_transform=self.target_transform, outliers=self.outliers
+        )
+        return Task(self._key(work), work)
+
+    def run(self, method: Method, repeat: int | None, pilot: Mapping[str, Any]) -> Task:
+        choices = {"target_transform": pilot["target_transform"], "outliers": tuple(pilot["outliers"])}
+        work = Run(method, repeat, self.n_trials, **vars(self.allowance), **choices)
+        key = self._key(method.key, repeat, self.n_trials, self.allowance, choices)
+        which = "all rows" if repeat is None else f"repeat {repeat}"
+        attrs = {"target": self.data.target, **method.names, "repeat": repeat}
+        return Task(key, work, _name(key, self.data.target, *method.names.values(), which), attrs)
+
+    def _key(self, *parts: object) -> str:
+        return fingerprint(self.data.key, repr(parts))
+
+
+def _name(key: str, *parts: str) -> str:
+    shown = ("".join(c if c.isprintable() else " " for c in part[:LONGEST_PART_OF_A_NAME]) for part in parts)
+    return " | ".join([*shown, key[:8]])
+
+
+def _is_positive(value: Any, kind: type) -> bool:
+    return isinstance(value, kind) and not isinstance(value, bool) and 0 < float(value) < math.inf

@@ -1,0 +1,102 @@
+"""One run: a method's search on one split, what it cost, and how well it predicts the rows held out."""
+
+import contextlib
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from hpsearch.comparison.dataset import Dataset
+from hpsearch.comparison.execution.task import Outcome
+from hpsearch.comparison.methods import Method, with_options
+from hpsearch.comparison.record import COSTS
+from hpsearch.comparison.scores import rmse, score
+from hpsearch.data.splits import Split
+from hpsearch.models.base import Surrogate
+from hpsearch.search.journal import Journal
+
+MOST_CURVE_POINTS = 16
+WARM_UP = {"n_trials": 12, "timeout": 0.2}  # enough trials to get past a sampler's random start
+WARM_UP_ROWS = 20
+
+_warm: set[object] = set()
+
+
+@dataclass(frozen=True)
+class Run:
+    """With `repeat=None` it describes the final fit, on all rows."""
+
+    method: Method
+    repeat: int | None
+    n_trials: int | None
+    most_settings: int | None
+    timeout: float | None
+    target_transform: str | None = None
+    outliers: tuple[int, ...] = ()
+
+    def __call__(self, data: Dataset, journal: Journal) -> Outcome:
+        split = self.split(data)
+        train, test = data.take(split.train), data.take(split.test)
+        model = self.estimator(data)
+        warm_up(model, *train, key=self.method.key)
+        started = time.monotonic()
+        model.fit(*train, journal=journal)
+        out_of_time = self.timeout is not None and time.monotonic() - started > self.timeout
+        scores, predictions = score(model, *test)
+        if not np.isfinite(scores["rmse"]):
+            return Outcome(failure="Its predictions of the held-out rows are not finite.")
+        scales = zip(model.input_names_, model.length_scales_.tolist(), strict=True)
+        details: dict[str, Any] = {"length_scales": dict(scales), "out_of_time": out_of_time}
+        search = getattr(model, "search_", None)
+        if search is None:  # a target that is constant in training needs none
+            scores |= dict.fromkeys(COSTS, 0)
+        else:
+            scores |= {cost: getattr(search, cost) for cost in COSTS} | {"best_value": model.objective_value_}
+            details |= {"curve": _curve(model, train, test, scores["rmse"]), "notes": search.notes}
+        return Outcome(scores, details, {"row": split.test, **predictions})
+
+    def split(self, data: Dataset) -> Split:
+        split = data.split(self.repeat, self.most_settings)
+        return Split(np.setdiff1d(split.train, self.outliers), split.test)
+
+    def estimator(self, data: Dataset) -> Surrogate:
+        """An estimator that asks for the logarithm keeps it, so that the transform can be compared too."""
+        own_log = getattr(self.method.model, "target_transform", None) == "log"
+        return self.method.estimator(
+            n_trials=self.n_trials,
+            timeout=self.timeout,
+            target_transform="log" if own_log else self.target_transform,
+            random_state=data.seed_of(self.repeat),
+        )
+
+
+def warm_up(estimator: Surrogate, X: Any, y: Any, *, key: object) -> None:
+    """Pay for imports and first calls on a few rows, once per process and `key`, so that no search does."""
+    if key not in _warm:
+        _warm.add(key)
+        with contextlib.suppress(Exception):  # if it matters, the real fit will say so
+            with_options(clone(estimator), **WARM_UP).fit(X[:WARM_UP_ROWS], y[:WARM_UP_ROWS])
+
+
+def at_params(model: Surrogate, params: dict[str, float]) -> Surrogate:
+    """An unfitted copy that takes `params` as they are."""
+    return clone(model).set_params(start_from=params, sampler=None)
+
+
+def _curve(model: Surrogate, train: tuple, test: tuple, final_rmse: float) -> list[tuple[int, float, float]]:
+    """Evaluations, seconds and held-out RMSE at each new best, thinned if many, and at the end."""
+    search = model.search_
+    *earlier, (count, seconds, _) = search.improvements()
+    chosen = np.unique(
+        np.linspace(0, len(earlier) - 1, min(len(earlier), MOST_CURVE_POINTS)).round().astype(int)
+    )
+    curve = [
+        (spent, elapsed, rmse(test[1].to_numpy(), at_params(model, params).fit(*train).predict(test[0])))
+        for spent, elapsed, params in (earlier[position] for position in chosen)
+    ]
+    curve.append((count, seconds, final_rmse))
+    if count < search.n_evaluations:
+        curve.append((search.n_evaluations, search.seconds, final_rmse))
+    return curve
