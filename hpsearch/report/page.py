@@ -60,7 +60,7 @@ def render(content: ReportContent) -> str:
 def inline_svg(figure: Figure, description: str) -> Markup:
     """The figure as an element of the page. Its text stays text, which matplotlib escapes."""
     buffer = io.StringIO()
-    with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": description}):
+    with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": description, "savefig.bbox": None}):
         figure.savefig(buffer, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     size, body = re.split(r"<svg [^>]*(viewBox=\"[^\"]*\")[^>]*>", buffer.getvalue(), maxsplit=1)[1:]
     # Every figure numbers its groups from 1, and a page may not repeat an id.

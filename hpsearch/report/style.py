@@ -45,7 +45,6 @@ WIDTH = 7.2
 _SETTINGS: dict[Any, Any] = {
     "axes.axisbelow": True,
     "axes.edgecolor": PALE,
-    "axes.facecolor": "white",
     "axes.formatter.limits": (-4, 7),
     "axes.formatter.useoffset": False,
     "axes.grid": True,
@@ -56,7 +55,6 @@ _SETTINGS: dict[Any, Any] = {
     "axes.titlelocation": "left",
     "axes.titlesize": 9.5,
     "axes.titleweight": "bold",
-    "figure.facecolor": "white",
     "font.size": 9,
     "grid.color": "#e9ecf0",
     "grid.linewidth": 0.7,
@@ -64,10 +62,7 @@ _SETTINGS: dict[Any, Any] = {
     "legend.frameon": False,
     "lines.linewidth": 1.6,
     "lines.markersize": 5,
-    "savefig.dpi": 150,
     "text.color": INK,
-    "text.parse_math": True,
-    "text.usetex": False,
     **{
         f"{axis}tick.{key}": value
         for axis in "xy"
@@ -75,6 +70,7 @@ _SETTINGS: dict[Any, Any] = {
     },
     **{f"{axis}tick.labelcolor": INK for axis in "xy"},
 }
+# Each supplies the letters that those before it lack.
 _FONTS = (
     *("Arial", "Liberation Sans", "DejaVu Sans"),
     *("Noto Sans CJK JP", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI", "Arial Unicode MS"),
@@ -85,15 +81,17 @@ T = TypeVar("T")
 
 
 @cache
-def _installed_fonts() -> list[str]:
-    """Each supplies the letters that those before it lack."""
+def _all_settings() -> dict[Any, Any]:
+    """The layouts assume matplotlib's defaults for how things look. How files are saved is left to the user."""
+    looks = ("axes.", "figure.", "font.", "grid.", "legend.", "lines.", "patch.", "text.", "xtick.", "ytick.")
+    defaults = {key: mpl.rcParamsDefault[key] for key in mpl.rcParamsDefault if key.startswith(looks)}
     installed = {font.name for font in fontManager.ttflist}
-    return [name for name in _FONTS if name in installed]
+    return {**defaults, **_SETTINGS, "font.family": [name for name in _FONTS if name in installed]}
 
 
 @contextmanager
 def house_style() -> Iterator[None]:
-    with mpl.rc_context({**_SETTINGS, "font.family": _installed_fonts()}):
+    with mpl.rc_context(_all_settings()):
         yield
 
 

@@ -46,4 +46,9 @@ def test_a_share_is_not_rounded_to_none_or_all():
 
 def test_durations_and_lists():
     assert [wording.duration(s) for s in (0.0123, 0.9999, 61, 600)] == ["12 ms", "1 s", "61 s", "10 min"]
-    assert [wording.listing("abcde"[:n], 4) for n in (0, 1, 3, 5)] == ["", "a", "a, b and c", "a, b, c and 2 more"]
+    assert [wording.listing("abcde"[:n], 4) for n in (0, 1, 3, 5)] == [
+        "",
+        "a",
+        "a, b and c",
+        "a, b, c and 2 more",
+    ]

@@ -54,7 +54,7 @@ def tick_for(axes: Axes, column: pd.Series, most: int = 4) -> None:
 
 
 def draw_curve(axes: Axes, curve: pd.DataFrame, seen: pd.Series) -> None:
-    """The `mean` between `lower` and `upper` at each `value` of an input, whose training values are `seen`."""
+    """The `mean` between `lower` and `upper` at each `value` of an input that took the values `seen`."""
     if is_category(seen) or len(curve) <= 2:
         _draw_levels(axes, curve)
         return
