@@ -1,0 +1,130 @@
+"""A GP that keeps up with a growing list of evaluations in the unit cube."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hpsearch.gp.acquisition.warping import excess, likeliest_warp, standardised
+from hpsearch.gp.factor import Factor, mean_coefficients
+from hpsearch.gp.kernels import Categorical, Stationary
+from hpsearch.gp.kernels.inputs import Inputs
+from hpsearch.gp.loss import Loss
+from hpsearch.gp.mean import Mean
+from hpsearch.gp.model import Model
+from hpsearch.gp.objectives import MAP
+from hpsearch.gp.observations import Observations
+from hpsearch.gp.optimiser.trust_region import descend
+from hpsearch.gp.posterior import Posterior
+from hpsearch.gp.problem import Array, Parameter
+from hpsearch.gp.trace import Trace
+
+# The cube fixes the units, so priors and bounds need no data and mean the same at every refit.
+LENGTH_SCALE = Parameter("length_scale", start=0.4, low=0.01, high=20.0, median=0.4, spread=0.6)
+CATEGORY_SCALE = Parameter("length_scale", start=1.0, low=0.2, high=20.0, median=1.0, spread=0.6)
+NOISE_RATIO = Parameter("noise_ratio", start=1e-3, low=1e-8, high=10.0, median=1e-4, spread=3.0)
+JITTER = 1e-10
+
+REFIT_GROWTH = 1.08  # parameters move little until the data has grown by a share
+FRESH_START_GROWTH = 1.5  # a warm start alone can stay in an optimum that the data has outgrown
+REFIT_TOLERANCE = 0.1
+MOST_POINTS_TO_FIT = 300
+MOST_POINTS = 1500
+
+
+@dataclass(frozen=True)
+class Settings:
+    kernel: Stationary
+    noise_ratio: float | None = None
+    refit_every: int | None = None
+    compress: bool = True
+
+
+class Tracker:
+    """Between refits, which start from the last, a new point only adds a row to the Cholesky factor."""
+
+    def __init__(self, settings: Settings, categorical: NDArray[np.bool_]) -> None:
+        self.settings, self.model = settings, _model(settings, categorical)
+        self._values = self.model.values_of({})
+        self._last: Posterior | None = None
+        self._n_at_refit = self._n_at_fresh_start = 0
+
+    def posterior(self, X: Array, losses: Array) -> Posterior:
+        """Of the warped losses, which may hold NaN and infinities."""
+        n, y = len(X), excess(losses)
+        kept = _thinned(y, MOST_POINTS)
+        X, y = X[kept], y[kept]
+        posterior = self._warped(self._factorised(X), y)
+        if y.any() and self._refit_is_due(n):
+            self._refit(posterior.observations, n)
+            posterior = self._warped(Posterior(self.model, self._values, posterior.observations), y)
+        self._last = posterior
+        return posterior
+
+    def _factorised(self, X: Array) -> Posterior:
+        """A posterior with the factor for `X`, whatever its targets."""
+        last = self._last
+        if last is None or not np.array_equal(last.observations.X, X[: len(last.a)]):
+            return Posterior(self.model, self._values, observed(X, np.zeros(len(X))))
+        new = X[len(last.a) :]
+        return last.extended(observed(new, np.zeros(len(new)))) if len(new) else last
+
+    def _warped(self, posterior: Posterior, y: Array) -> Posterior:
+        """The factor depends on neither the targets nor their scale, so both are renewed in O(n^2)."""
+        X, L = posterior.observations.X, posterior.factor.L
+        y = likeliest_warp(y, L) if self.settings.compress else standardised(y)
+        factor = Factor(L, self.model.mean.targets(X, y))
+        signal_variance = factor.solve(mean_coefficients(factor.moments))[1] / len(y) or 1.0
+        return Posterior(
+            posterior.model, np.append(self._values[:-1], signal_variance), observed(X, y), factor
+        )
+
+    def _refit_is_due(self, n: int) -> bool:
+        every = self.settings.refit_every
+        return not self._n_at_refit or n >= (
+            self._n_at_refit + every if every else REFIT_GROWTH * self._n_at_refit
+        )
+
+    def _refit(self, observations: Observations, n: int) -> None:
+        loss = Loss(self.model, MAP(), observations.take(_thinned(observations.y, MOST_POINTS_TO_FIT)))
+        if loss.parameters:
+            starts = [np.log(self._values[loss.searched])] if self._n_at_refit else []
+            if n >= FRESH_START_GROWTH * self._n_at_fresh_start:
+                starts.append(loss.start)
+                self._n_at_fresh_start = n
+            optima = [descend(loss, Trace(), theta, REFIT_TOLERANCE) for theta in starts]
+            self._values = loss.values_at(min(optima, key=lambda optimum: optimum.value).theta)
+        self._n_at_refit = n
+
+
+def observed(X: Array, y: Array) -> Observations:
+    return Observations(X, y, np.zeros(len(y)))
+
+
+def _thinned(y: Array, most: int) -> NDArray[np.intp]:
+    """At most `most` rows, in order: half are the best, and half are spread evenly over the other ranks."""
+    if len(y) <= most:
+        return np.arange(len(y))
+    ranks = np.append(np.arange(most // 2), np.linspace(most // 2, len(y) - 1, most - most // 2).astype(int))
+    return np.sort(np.argsort(y, kind="stable")[ranks])
+
+
+def _model(settings: Settings, categorical: NDArray[np.bool_]) -> Model:
+    corners = np.repeat([[0.0], [1.0]], len(categorical), axis=1)
+    inputs = Inputs.of(corners, np.zeros(2), categorical=categorical, normalize=False)
+    factors = [] if categorical.all() else [settings.kernel]
+    parameters = [_in_cube(p, settings.kernel) for factor in factors for p in factor.bind(inputs).parameters]
+    kernel = settings.kernel
+    if categorical.any():
+        kernel = kernel * Categorical() if factors else Categorical()
+        parameters += [CATEGORY_SCALE] * int(categorical.sum())
+    noise, signal = NOISE_RATIO, Parameter("signal_variance", 1.0, 1.0, 1.0)
+    if (ratio := settings.noise_ratio) is not None:
+        noise = replace(noise, start=ratio, low=ratio, high=ratio)
+    return Model(kernel.bind(inputs), Mean.of("constant", inputs), (*parameters, noise, signal), True, JITTER)
+
+
+def _in_cube(parameter: Parameter, kernel: Stationary) -> Parameter:
+    """Length scales take the cube's prior, unless the kernel came with its own."""
+    is_ours = kernel.length_scale is None and parameter.name.startswith("length_scale")
+    return LENGTH_SCALE if is_ours else parameter
