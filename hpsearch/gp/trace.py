@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,6 +57,7 @@ class Trace:
         self._on_step = on_step
         self._unreported: Step | None = None
         self._problem: Problem | None = None
+        self._rationed = self._has_result = False
         self._mark = clock()
 
     @property
@@ -66,10 +68,20 @@ class Trace:
 
     @property
     def spent(self) -> bool:
-        """Time never runs out before the first step, so there is always something to return."""
-        return len(self.steps) >= self.max_evaluations or (
-            bool(self.steps) and time.monotonic() > self.deadline
-        )
+        """Time never runs out before there is a value on all rows, so there is always something to return."""
+        may_stop = self._rationed or self._has_result
+        return len(self.steps) >= self.max_evaluations or (may_stop and time.monotonic() > self.deadline)
+
+    @contextmanager
+    def rationed(self, share: float) -> Iterator[None]:
+        """Allow only this share of what is left of the budget."""
+        whole, used, now = (self.max_evaluations, self.deadline), len(self.steps), time.monotonic()
+        self.max_evaluations, self.deadline = used + share * (whole[0] - used), now + share * (whole[1] - now)
+        self._rationed = True
+        try:
+            yield
+        finally:
+            (self.max_evaluations, self.deadline), self._rationed = whole, False
 
     def evaluate(self, problem: Problem, theta: Array, *, subset: bool = False) -> float:
         if self.spent:
@@ -86,7 +98,7 @@ class Trace:
             self.latest = problem.evaluate(theta)
             step = Step(theta.copy(), self.latest.value, rows, self._lap(), sampler_seconds)
             self._unreported = step
-        self.steps.append(step)
+        self._append(step)
         return step.value
 
     def derivatives(self, *, curvature: bool = True) -> tuple[Array, Array | None]:
@@ -108,14 +120,12 @@ class Trace:
         return step.gradient, step.curvature
 
     def adopt(self, steps: Iterable[Step]) -> None:
-        """Take over steps that a parallel worker made, as far as the budget allows."""
+        """Take over steps that a parallel worker made."""
         self.flush()
         self.latest = None
         for step in steps:
-            if len(self.steps) >= self.max_evaluations:
-                raise BudgetSpent
             stored = next(self._replay, None)
-            self.steps.append(stored or step)
+            self._append(stored or step)
             self._unreported = None if stored else step
             self.flush()
 
@@ -130,6 +140,10 @@ class Trace:
     def release(self) -> None:
         """Keep the steps alone, letting go of the data and the last factorisation."""
         self.latest = self._problem = self._on_step = None
+
+    def _append(self, step: Step) -> None:
+        self.steps.append(step)
+        self._has_result |= step.rows is None
 
     def _lap(self) -> float:
         before, self._mark = self._mark, clock()

@@ -1,12 +1,32 @@
-"""Multi-start descent, with the starts raced on growing subsets of the rows."""
+"""Multi-start descent, with the starts raced on growing subsets of the rows.
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+A third of the rows costs a twenty-seventh, so many starts can be tried on few rows. The survivors of
+each heat start the next one near their optimum, and all rows see only a handful of evaluations.
+"""
 
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from hpsearch.gp.optimiser.parallel import Spread, run_each
 from hpsearch.gp.optimiser.starts import random_starts
-from hpsearch.gp.optimiser.trust_region import descend
+from hpsearch.gp.optimiser.trust_region import Optimum, descend
 from hpsearch.gp.problem import Array, Problem
-from hpsearch.gp.trace import BudgetSpent, Trace
+from hpsearch.gp.trace import Trace
+
+GROWTH = 3
+FEWEST_ROWS = 60
+ROWS_PER_PARAMETER = 6
+FEWEST_EVALUATIONS_TO_RACE = 20
+HEAT_TOL = 0.2  # nats; the optimum moves by more than this from one heat to the next
+SURVIVORS = 3
+MARGIN = 4.0
+MARGIN_PER_ROW = 0.03
+SAME_BASIN = 0.5  # in every log parameter, once those far out on a plateau are brought to its edge
+PLATEAU_IN_SPREADS = 3.0
+HOPE = 4.0
 
 
 def multistart(
@@ -17,9 +37,80 @@ def multistart(
     n_restarts: int | None = None,
     tol: float | None = None,
     seed: int = 0,
-    spread: Callable[..., Iterable] = map,
+    spread: Spread = map,
 ) -> None:
-    count = problem.default_restarts if n_restarts is None else n_restarts
-    with suppress(BudgetSpent):
-        for theta in [*starts, problem.start, *random_starts(problem, count, seed)]:
-            descend(problem, trace, theta, 0.02 if tol is None else tol)
+    """Warm `starts` go first, on all rows. Restarts are then left out unless they proved misleading."""
+    final = _Heat(problem, min(max(1e-4 * problem.n_rows, 0.005), 0.2) if tol is None else tol, subset=False)
+    restarts = random_starts(problem, problem.default_restarts if n_restarts is None else n_restarts, seed)
+    if not len(starts) or n_restarts is not None:
+        final.run(starts, trace, spread)
+        _race(final, [problem.start, *restarts], trace, spread)
+        return
+    warm = final.run(starts, trace, spread)[0].value
+    if _race(final, [problem.start], trace, spread)[0].value < warm - 1:
+        _race(final, restarts, trace, spread)
+
+
+def _race(final: "_Heat", thetas: list[Array], trace: Trace, spread: Spread) -> list[Optimum]:
+    problem = final.problem
+    sizes = _sizes(problem) if trace.max_evaluations >= FEWEST_EVALUATIONS_TO_RACE else []
+    for index, size in enumerate(sizes):
+        part = problem.on_subset(size)
+        if part is None or not thetas:
+            break
+        # Some structure shows only when the rows are dense, so the default start gets a second chance.
+        fresh = [problem.start] * (index > 0 and index == len(sizes) - 1)
+        with trace.rationed(1 / (len(sizes) - index + 1)):
+            ranked = _Heat(part, HEAT_TOL, subset=True).run(thetas + fresh, trace, spread)
+        margin = MARGIN + MARGIN_PER_ROW * size
+        thetas = [found.theta for found in ranked[:SURVIVORS] if found.value <= ranked[0].value + margin]
+    final.near_optimum = bool(sizes)
+    return final.run(thetas, trace, spread)
+
+
+def _sizes(problem: Problem) -> list[int]:
+    fewest = max(FEWEST_ROWS, ROWS_PER_PARAMETER * len(problem.parameters))
+    count = int(math.log(max(problem.n_rows / fewest, 1), GROWTH))
+    return [int(problem.n_rows / GROWTH**power) for power in range(count, 0, -1)]
+
+
+@dataclass
+class _Heat:
+    """Descents on one set of rows. Each is cut short once it is bound for an optimum already found."""
+
+    problem: Problem
+    tol: float
+    subset: bool
+    near_optimum: bool = False
+    """Whether starts are close enough to their optima for the promised gain to be believed."""
+    found: list[Optimum] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        reach = PLATEAU_IN_SPREADS * np.array([p.spread for p in self.problem.parameters])
+        self._edges = self.problem.start - reach, self.problem.start + reach
+
+    def run(self, thetas: Sequence[Array], trace: Trace, spread: Spread) -> list[Optimum]:
+        """All the distinct optima so far, best first. Later descents know only of the first, so they
+        take the same steps in turn as side by side."""
+        for batch in (thetas[:1], thetas[1:]):
+            for optimum in sorted(run_each(self._descend, batch, trace, spread), key=lambda o: o.value):
+                if not (optimum.abandoned or self._is_known(optimum.theta, optimum.value)):
+                    self.found.append(optimum)
+        return sorted(self.found, key=lambda optimum: optimum.value)
+
+    def _descend(self, trace: Trace, theta: Array) -> Optimum:
+        hopeless = self._is_hopeless if self.found else None
+        return descend(self.problem, trace, theta, self.tol, subset=self.subset, hopeless=hopeless)
+
+    def _is_hopeless(self, target: Array, value: float, promised: float) -> bool:
+        best = min(optimum.value for optimum in self.found)
+        if not self.subset and (self.near_optimum or promised < 0.2) and value - HOPE * promised > best + 3:
+            return True
+        return self._is_known(target, value - promised)
+
+    def _is_known(self, theta: Array, value: float) -> bool:
+        theta = theta.clip(*self._edges)
+        return any(
+            value > known.value - self.tol and np.abs(theta - known.theta.clip(*self._edges)).max() < SAME_BASIN
+            for known in self.found
+        )

@@ -27,8 +27,7 @@ def lbfgs(
     """Without `tol`, SciPy's own stopping rules apply."""
     count = problem.default_restarts if n_restarts is None else n_restarts
     thetas = [*starts, problem.start, *random_starts(problem, count, seed)]
-    with suppress(BudgetSpent):
-        run_each(partial(_descend, problem, tol=tol), thetas, trace, spread)
+    run_each(partial(_descend, problem, tol=tol), thetas, trace, spread)
 
 
 def _descend(problem: Problem, trace: Trace, theta: Array, tol: float | None) -> None:
@@ -44,4 +43,5 @@ def _descend(problem: Problem, trace: Trace, theta: Array, tol: float | None) ->
 
     options = {} if tol is None else {"ftol": 0.0, "gtol": tol / problem.nats_per_unit}
     bounds = np.column_stack([problem.lower, problem.upper])
-    minimize(value_and_gradient, theta, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+    with suppress(BudgetSpent):
+        minimize(value_and_gradient, theta, jac=True, method="L-BFGS-B", bounds=bounds, options=options)

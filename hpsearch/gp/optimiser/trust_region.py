@@ -5,24 +5,29 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
 
+from hpsearch.gp.optimiser.steps import corrected, first_model, newton_step, step_off_plateau
 from hpsearch.gp.problem import Array, Problem
-from hpsearch.gp.trace import Trace
+from hpsearch.gp.trace import BudgetSpent, Trace
 
 FIRST_RADIUS = 1.5
 LARGEST_RADIUS = 5.0
 SMALLEST_RADIUS = 1e-3
 MOST_STEPS = 100
+WORTH_A_JUMP = 0.3  # nats
+SETTLED_IN_TOLS = 3.0
+
+Hopeless = Callable[[Array, float, float], bool]
+"""From the point a step aims at, the value here and the gain promised: whether to give up."""
 
 
 @dataclass
 class Optimum:
-    """Where a descent stands. Values and curvature are in nats."""
+    """Where a descent stands. The value is in nats."""
 
     theta: Array
-    value: float
-    hessian: Array | None = None
+    value: float = math.inf
+    abandoned: bool = False
 
 
 def descend(
@@ -32,85 +37,83 @@ def descend(
     tol: float,
     *,
     subset: bool = False,
-    hopeless: Callable[[Array, float], bool] | None = None,
+    hopeless: Hopeless | None = None,
 ) -> Optimum:
-    """Go downhill until the next step promises less than `tol` nats.
-
-    `hopeless(theta, value)` is asked about each point the model aims at, and can end the descent there.
-    """
-    nats = problem.nats_per_unit
-    here = Optimum(theta, nats * trace.evaluate(problem, theta, subset=subset))
-    if not math.isfinite(here.value) or not theta.size:
-        return here
-    radius, last = FIRST_RADIUS, None
-    for _ in range(MOST_STEPS):
-        gradient, curvature = trace.derivatives()
-        gradient = nats * gradient
-        here.hessian = H = _model(
-            None if curvature is None else nats * curvature, here.hessian, gradient, last
-        )
-        while True:
-            step = _step(H, gradient, problem.lower - here.theta, problem.upper - here.theta, radius)
-            promised = -float(step @ (gradient + H @ step / 2))
-            # A quasi-Newton model can promise little only because it has seen little.
-            unproven = curvature is None and np.abs(gradient[step != 0]).max(initial=0.0) > 10 * tol
-            if (promised < tol and not unproven) or radius < SMALLEST_RADIUS:
-                return here
-            target = (here.theta + step).clip(problem.lower, problem.upper)
-            if hopeless and hopeless(target, here.value - promised):
-                return here
-            value = nats * trace.evaluate(problem, target, subset=subset)
-            gain = here.value - value
-            if gain > 0:
-                break
-            radius = min(radius, float(np.abs(step).max())) / 3
-        here.theta, here.value, last = target, value, (step, gradient)
-        if gain > 0.6 * promised:
-            radius = min(2 * radius, LARGEST_RADIUS)
-    return here
+    """Go downhill until the next step promises less than `tol` nats, or the budget is spent."""
+    descent = _Descent(problem, trace, Optimum(theta), tol, subset, hopeless)
+    try:
+        descent.run()
+    except BudgetSpent:
+        return descent.here
+    return descent.here
 
 
-def _model(
-    curvature: Array | None, before: Array | None, gradient: Array, last: tuple[Array, Array] | None
-) -> Array:
-    """The curvature on offer, or else the last model, corrected along the last step as in BFGS."""
-    H = before if curvature is None else curvature
-    if H is None:
-        return np.diag(np.abs(gradient) + 0.1 * np.abs(gradient).mean() + 1e-6)
-    if last is None:
-        return H
-    step, change = last[0], gradient - last[1]
-    expected = H @ step
-    modelled, measured = float(step @ expected), float(step @ change)
-    if modelled < 1e-12:
-        return H
-    if measured < 0.2 * modelled:  # Powell's damping keeps the model positive definite
-        share = 0.8 * modelled / (modelled - measured)
-        change, measured = share * change + (1 - share) * expected, 0.2 * modelled
-    return H + change[:, None] * (change / measured) - expected[:, None] * (expected / modelled)
+@dataclass
+class _Descent:
+    problem: Problem
+    trace: Trace
+    here: Optimum
+    tol: float
+    subset: bool
+    hopeless: Hopeless | None
+    radius: float = FIRST_RADIUS
+    may_jump: bool = True
 
+    def run(self) -> None:
+        here, nats = self.here, self.problem.nats_per_unit
+        if not self._moves_to(here.theta) or not here.theta.size:
+            return
+        H, last = None, None
+        for _ in range(MOST_STEPS):
+            gradient, curvature = self.trace.derivatives()
+            gradient, curvature = nats * gradient, None if curvature is None else nats * curvature
+            H = curvature if curvature is not None else first_model(gradient) if H is None else H
+            if last is not None:
+                H = corrected(H, here.theta - last[0], gradient - last[1])
+            last = here.theta, gradient
+            if not self._advances(H, gradient, curvature):
+                return
 
-def _step(H: Array, gradient: Array, down: Array, up: Array, radius: float) -> Array:
-    """A Newton step, damped coordinate by coordinate until it stays within the radius and the box."""
-    reach = np.minimum(np.where(gradient > 0, -down, up), radius)
-    down, up = np.maximum(down, -radius) - 1e-9, np.minimum(up, radius) + 1e-9
-    damping = np.abs(gradient) / (2 * np.maximum(reach, 1e-12)) * np.where(reach < 1e-9, 1e3, DAMP) + 1e-8
-    for _ in range(30):
-        _, step, failed = lapack.dposv(H + np.diag(damping), -gradient)
-        if failed:
-            damping = 10 * damping + 1e-12 * H.diagonal().max()
-            continue
-        bounded = step.clip(down, up)
-        outside = bounded != step
-        if not outside.any():
-            break
-        clipped = bounded @ (gradient + H @ bounded / 2)
-        if clipped < 0.8 * (step @ (gradient + H @ step / 2)):
-            break
-        excess = np.minimum(step[outside] / bounded[outside], 1e6)
-        damping[outside] = (damping[outside] + 1e-3) * np.maximum(2.0, excess)
-    step = step.clip(down, up)
-    return np.where(np.abs(step) < 2e-9, 0.0, step)
+    def _advances(self, H: Array, gradient: Array, curvature: Array | None) -> bool:
+        """Take one step; False if there is none worth taking, or no other will be."""
+        here, problem = self.here, self.problem
+        while self.radius >= SMALLEST_RADIUS:
+            down, up = problem.lower - here.theta, problem.upper - here.theta
+            step, promised = newton_step(H, gradient, down, up, self.radius)
+            if curvature is None:
+                # A quasi-Newton model may promise little only because it has seen little.
+                settled = promised < self.tol / 10 and np.abs(gradient[np.abs(step) > 1e-9]).sum() < 30 * self.tol
+            else:
+                settled = promised < self.tol
+                if promised < 3 and self._jumps(curvature, gradient, promised):
+                    return True
+            here.abandoned = bool(self.hopeless and self.hopeless(here.theta + step, here.value, promised))
+            if settled or here.abandoned or promised <= 0:
+                return False
+            before = here.value
+            if self._moves_to(here.theta + step):
+                gain = before - here.value
+                if gain > 0.6 * promised:
+                    self.radius = min(2 * self.radius, LARGEST_RADIUS)
+                # After a small step that went as promised, a gradient would only confirm the end.
+                return curvature is None or gain > min(SETTLED_IN_TOLS * self.tol, np.inf) or gain > 1.3 * promised
+            self.radius = min(self.radius, float(np.abs(step).max())) / 3
+        return False
 
+    def _jumps(self, curvature: Array, gradient: Array, to_beat: float) -> bool:
+        if not self.may_jump:
+            return False
+        step, promised = step_off_plateau(curvature, gradient, self.problem.start - self.here.theta)
+        if promised < max(WORTH_A_JUMP, 2 * to_beat):
+            return False
+        self.may_jump = self._moves_to(self.here.theta + step)
+        return self.may_jump
 
-DAMP = 1.0
+    def _moves_to(self, theta: Array) -> bool:
+        """Evaluate there, and stay if it is lower."""
+        theta = theta.clip(self.problem.lower, self.problem.upper)
+        value = self.problem.nats_per_unit * self.trace.evaluate(self.problem, theta, subset=self.subset)
+        if not value < self.here.value:
+            return False
+        self.here.theta, self.here.value = theta, value
+        return True
