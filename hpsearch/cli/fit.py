@@ -1,6 +1,173 @@
 """The `fit` command."""
 
+import json
+import math
+import zipfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
-def fit() -> None:
-    """Fit one model to a table and save it."""
-    raise NotImplementedError
+from typer import Option
+
+from hpsearch.cli.options import (
+    Columns,
+    DataArgument,
+    FormatOption,
+    OutliersOption,
+    Reading,
+    SeedOption,
+    TransformOption,
+    checked_table,
+    grouped_options,
+    refuse_to_overwrite,
+    require_writable,
+)
+from hpsearch.cli.output import Format, note, records, say, show
+from hpsearch.errors import InputError
+
+if TYPE_CHECKING:
+    from hpsearch.data.check import DataCheck
+    from hpsearch.models.base import Surrogate
+
+MOST_INPUTS_SHOWN = 30
+
+
+def _named(help: str) -> Any:
+    return Option(metavar="NAME", help=help)
+
+
+@grouped_options
+def fit(
+    *,
+    data: DataArgument,
+    columns: Columns,
+    out: Annotated[Path, Option(metavar="FILE", help="Where the model is written.")] = Path("model.npz"),
+    model: Annotated[
+        str | None, _named("A kernel or a scalable model.  [default: by the table's size]")
+    ] = None,
+    objective: Annotated[str | None, _named("map, lml, clml, loo, ...  [default: map]")] = None,
+    sampler: Annotated[str | None, _named("gradient, tpe, cmaes, gp, ...  [default: gradient]")] = None,
+    trials: Annotated[
+        int | None, Option(min=1, metavar="N", help="The most evaluations for a search.")
+    ] = None,
+    transform: TransformOption = "auto",
+    outliers: OutliersOption = "auto",
+    start_from: Annotated[
+        str | None, Option(metavar="FILE", help="A model file or study database from a similar table.")
+    ] = None,
+    study: Annotated[str | None, _named("The study in that database.  [default: the newest]")] = None,
+    storage: Annotated[
+        str | None, Option(metavar="URL", help="A database in which the study is kept and resumed.")
+    ] = None,
+    curve: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=COLUMNS", help="A curve, as in nir=FIRST:LAST or 'nir=nm_*'. Repeatable."),
+    ] = None,
+    select_structure: Annotated[
+        bool, Option("--select-structure", help="Search for the inputs, bases and kernel that predict best.")
+    ] = False,
+    seed: SeedOption = 0,
+    format: FormatOption = Format.TABLE,
+    reading: Reading,
+) -> None:
+    """Fit one model to a table, say which inputs matter, and save it."""
+    _check_destination(out, data, start_from, storage)
+    curves = _curves(curve or [])
+    check = checked_table(data, columns, reading, keep=list(curves.values()))
+    options = {
+        "objective": objective and objective.lower(),
+        "sampler": sampler and sampler.lower(),
+        "n_trials": trials,
+        "target_transform": None if transform == "none" else transform,
+        "outliers": outliers,
+        "start_from": _start(start_from, study),
+        "storage": storage,
+        "random_state": seed,
+    }
+    options = {name: value for name, value in options.items() if value is not None}
+    fitted = _fit(check, model, curves, select_structure, options)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    fitted.save(out)
+    _show(fitted, check, format)
+    note(f"Wrote {out}.")
+
+
+def _check_destination(out: Path, data: Path, start_from: str | None, storage: str | None) -> None:
+    from hpsearch.search.storage.address import file_of, url_of
+
+    if out.is_dir():
+        raise InputError(f"{out} is a folder. Give --out a file name, such as {out / 'model.npz'}.")
+    require_writable(out.parent)
+    refuse_to_overwrite(out, data, *(file_of(url_of(place)) for place in (start_from, storage) if place))
+
+
+def _curves(specifications: list[str]) -> dict[str, str]:
+    curves = {}
+    for specification in specifications:
+        name, _, columns = specification.partition("=")
+        if not (name and columns) or name in curves:
+            raise InputError(
+                f"--curve takes a name of its own and columns, as in nir=FIRST:LAST or 'nir=nm_*', "
+                f"not {specification!r}."
+            )
+        curves[name] = columns
+    return curves
+
+
+def _start(source: str | None, study: str | None) -> Any:
+    from hpsearch.models.saving import load
+
+    is_model = source is not None and (source.endswith(".npz") or zipfile.is_zipfile(source))
+    if study is not None and (source is None or is_model):
+        raise InputError("--study names a study in the database given as --start-from.")
+    if source is None or is_model:
+        return source and load(source)
+    from hpsearch.search.storage.starts import stored_params
+
+    return stored_params(source, study)
+
+
+def _fit(
+    check: "DataCheck", name: str | None, curves: dict[str, str], select: bool, options: dict[str, Any]
+) -> "Surrogate":
+    from hpsearch.models.catalogue import make_model
+
+    return make_model(name or _default_model(check), **options).fit(check.X, check.y)
+
+
+def _default_model(check: "DataCheck") -> Any:
+    from hpsearch.models.catalogue import model_for_size
+    from hpsearch.models.regressor import GPRegressor
+
+    n_settings, n_inputs = check.X.drop_duplicates().shape
+    if (scalable := model_for_size(n_settings, n_inputs)) is None:
+        return GPRegressor()
+    note(
+        f"With {n_settings:,} distinct rows of {n_inputs:,} inputs an exact GP would be slow, "
+        f"so this fits the approximate model {scalable!r}. Choose another with --model."
+    )
+    return scalable
+
+
+def _show(model: "Surrogate", check: "DataCheck", format: Format) -> None:
+    relevance = model.relevance().reset_index()
+    if format is Format.JSON:
+        everything = {
+            "model": type(model).__name__,
+            "target": model.target_name_,
+            "rows": len(check.y),
+            "q2": model.q2_ if math.isfinite(model.q2_) else None,
+            "target_transform": model.target_transform_,
+            "params": model.params_,
+            "relevance": records(relevance),
+            "notes": check.notes + model.notes_,
+        }
+        print(json.dumps(everything, indent=1))
+    elif format is Format.CSV:
+        note(model.summary())
+        show(relevance, format)
+    else:
+        say(model.summary())
+        say(f"\nWhich inputs matter (importance: share of the variance; effect: in units of {check.y.name}):")
+        show(relevance.dropna(axis=1, how="all").head(MOST_INPUTS_SHOWN), format)
+        if len(relevance) > MOST_INPUTS_SHOWN:
+            say(f"... and {len(relevance) - MOST_INPUTS_SHOWN:,} more with --format csv.")

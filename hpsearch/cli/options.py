@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
 DataArgument = Annotated[Path, Argument(metavar="DATA", help="A table: CSV, TSV, text, xlsx or xls.")]
 FormatOption = Annotated[Format, Option("--format", help="How results are printed.")]
 SeedOption = Annotated[int, Option("--seed", min=0, max=2**32 - 1, metavar="N", help="The random seed.")]
+TransformOption = Annotated[
+    str, Option(metavar="auto|log|none", help="Whether to model the target's logarithm.")
+]
+OutliersOption = Annotated[str, Option(metavar="auto|keep", help="Whether to set gross outliers aside.")]
 
 
 def _option(metavar: str, help: str) -> Any:
@@ -105,6 +110,15 @@ def grouped_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def refuse_to_overwrite(out: Path, *sources: Path | None) -> None:
     """Stop before any work if writing `out` would destroy a file that the command reads."""
-    for source in sources:
-        if source is not None and out.exists() and source.exists() and out.samefile(source):
+    for source in filter(None, sources):
+        if out.resolve() == source.resolve() or (out.exists() and source.exists() and out.samefile(source)):
             raise InputError(f"Writing {out} would overwrite the input {source}. Choose another --out.")
+
+
+def require_writable(folder: Path) -> None:
+    """Before hours of work, not after. The folder is made only once there is something to put in it."""
+    nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(
+            f"Cannot write into {folder}: {nearest} is not a writable folder. Choose another --out."
+        )

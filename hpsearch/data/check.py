@@ -10,6 +10,7 @@ import pandas as pd
 from hpsearch.data.checks.codes import mask_codes
 from hpsearch.data.checks.columns import is_category, merged_cell_hint, reason_to_leave_out
 from hpsearch.data.checks.remarks import remarks, rows_named
+from hpsearch.data.checks.spellings import merge_spellings
 from hpsearch.data.names import Selection, count, find_name, listed, select_columns, shell_word
 from hpsearch.data.tables import FilePath, open_table
 from hpsearch.errors import InputError
@@ -26,6 +27,7 @@ class DataCheck:
     y: pd.Series
     groups: pd.Series | None
     notes: list[str]
+    columns: list[Any]  # all that the table has, used or not
 
     def __str__(self) -> str:
         return "\n".join(self.notes)
@@ -137,10 +139,10 @@ def _check(table: pd.DataFrame, roles: _Roles, reading_notes: list[str], keep_co
     rows = _rows_with(measured, list(dict.fromkeys([*inputs, *({roles.groups} - {None})])), notes)
     if not inputs:
         raise InputError(" ".join([f"No column is left to predict {roles.target!r} from.", *notes]))
-    X, y = rows[inputs], rows[roles.target].astype(float)
+    X, y = merge_spellings(rows[inputs], notes), rows[roles.target].astype(float)
     notes += [*remarks(X, y), *_other_outputs(inputs, roles)]
     groups = None if roles.groups is None else rows[roles.groups]
-    return DataCheck(X, y, groups, [_headline(X, y, len(table)), *notes])
+    return DataCheck(X, y, groups, [_headline(X, y, len(table)), *notes], roles.names)
 
 
 def _require_numbers(target: pd.Series) -> None:

@@ -107,7 +107,7 @@ class TableFile:
         cells = pd.concat(chunk[columns] for chunk in self.chunks())
         table = self.notation.convert(cells.drop(columns=self._text, errors="ignore"))
         for name in set(self._text) & set(columns):
-            table[name] = self.notation.categories(cells[name], gaps=frozenset())
+            table[name] = self.notation.categories(cells[name], gaps=frozenset()).astype("category")
         if size := count_summary_rows(table):
             self.notes.append(f"Skipped {lines_named(table.index[-size:])}: a summary of the rows above.")
             table = table.iloc[:-size]

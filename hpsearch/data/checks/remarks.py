@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from hpsearch.data.checks.columns import is_category, is_constant
+from hpsearch.data.checks.columns import is_constant
 from hpsearch.data.names import count, lines_named, listed
 
 _NEAR_COPY, _SAME_ORDER = 0.99, 0.999  # correlations: of the values, and of their ranks
@@ -19,8 +19,6 @@ def remarks(X: pd.DataFrame, y: pd.Series) -> Iterator[str]:
     for name, column in [*X.items(), (y.name, y)]:
         if is_constant(column):
             yield f"{name!r} is always {str(column.iloc[0])[:40]}, so nothing can be learned about it."
-        elif is_category(column):
-            yield from _spellings(column)
     if len(y) >= _FEWEST_ROWS and not is_constant(y):
         numbers = X.select_dtypes(["floating", "integer"])
         yield from _suspects(pd.concat([numbers, y], axis=1))
@@ -38,13 +36,6 @@ def _replicates(X: pd.DataFrame, y: pd.Series) -> Iterator[str]:
         n_copies = pd.DataFrame({"setting": settings, "y": y.to_numpy()}).duplicated().sum()
         copies = f" Exact copies of another row, target included: {n_copies:,}." if n_copies else ""
         yield f"With replicates, the {len(X):,} rows hold {count(n_settings, 'distinct setting')}.{copies}"
-
-
-def _spellings(column: pd.Series) -> Iterator[str]:
-    levels = pd.Series(column.astype(str).unique())
-    alike = levels[levels.str.casefold().duplicated(keep=False)]
-    if len(alike):
-        yield f"In {column.name!r}, {listed(sorted(alike, key=str.casefold))} count as different categories."
 
 
 def _suspects(numbers: pd.DataFrame) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Synthetic problems: functions on a box, from which tables of any size are sampled."""
 
+from hpsearch.data.problems.curves import CurveProblem, bb3, bb7
 from hpsearch.data.problems.engineering import borehole, example, otl_circuit, piston, wing_weight
 from hpsearch.data.problems.optimisation import (
     ackley,
@@ -15,8 +16,11 @@ from hpsearch.data.problems.planted import friedman, gp_draw, planted_partition,
 from hpsearch.data.problems.problem import SyntheticProblem
 
 __all__ = [
+    "CurveProblem",
     "SyntheticProblem",
     "ackley",
+    "bb3",
+    "bb7",
     "borehole",
     "branin",
     "cross_in_tray",

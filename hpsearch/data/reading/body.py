@@ -70,7 +70,7 @@ class Body:
         elif values and texts != self._header:
             is_row = not (among_values and SUMMARY_LABEL.fullmatch(first) and first not in layout.missing)
         else:
-            is_sentence = len(layout.names) > 1 and len(set(texts.values())) == 1 and " " in first
+            is_sentence = len(layout.names) > 1 and len(set(texts.values())) == 1 and len(first.split()) > 2
             is_prose = is_short or is_sentence or (words and len(layout.names) > 1)
             is_row = not (texts == self._header or is_prose)
             if words > 1 and self._could_be_header(cells):

@@ -107,8 +107,8 @@ class _Shape:
     def _precedes_data(self, cells: list[str], header: int | None) -> bool:
         if header is None:
             return bool(self.value_columns) and (self.is_text(cells) or not self.is_row(cells))
-        if all(re.fullmatch(r":?[-=_]{3,}:?", cell) for cell in filled(cells).values()):
-            return True  # a ruled line
+        if all(re.fullmatch(r":?[-=_]+:?", cell) for cell in filled(cells).values()):
+            return True  # a ruled line, or a dash for each unit
         return self.is_text(cells) and (not self.is_row(cells) or looks_like_units(cells))
 
     def _first_run_of_data(self) -> int:

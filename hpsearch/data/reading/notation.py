@@ -88,6 +88,8 @@ class Notation:
         if hours := _parse_all(parse_hours, distinct):
             self._note(f"Read the times in {cells.name!r} as hours.")
             return _Spelled(cells, {cell: dict.fromkeys(_MARKS, value) for cell, value in hours.items()})
+        if values_only and {cell.lower() for cell in distinct} <= {"true", "false"}:
+            return _Spelled(cells, {cell: dict.fromkeys(_MARKS, cell.lower() == "true") for cell in distinct})
         refuse_strays(cells, distinct, self._options.dates, values_only)
         return None
 
@@ -119,8 +121,10 @@ class Notation:
             return self._options.decimal
         kinds = _ORDERS if column.are_dates else _MARKS
         shown = self._shown[column.cells.name] & kinds
-        if not shown and self._separator:  # a workbook's stored numbers say nothing about its text cells
+        if not shown:
             shown = set().union(*self._shown.values()) & kinds
+            if self._separator is None:
+                shown -= {"."}  # a workbook's stored numbers say nothing about its text cells
         if len(shown) == 1:
             choice = shown.pop()
             return choice if column.are_dates or _is_plausible(column, doubtful, choice) else None

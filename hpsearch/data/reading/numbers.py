@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-_LOOKALIKES = str.maketrans("\u2212\u2013\xa0\u2009\u202f\u2019", "--   '")
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~"))}
+_LOOKALIKES = str.maketrans("\u2212\u2013\xa0\u2009\u202f\u2019", "--   '") | _FULL_WIDTH
 _NUMBER = re.compile(
     r"""'?(?P<bracket>\()?(?P<sign>[+-]?)[ ]?(?P<currency>[$€£¥])?[ ]?(?P<inner_sign>-?)
     (?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?P<exponent>[eE][+-]?[0-9]+|[dD][+-][0-9]+)?
