@@ -1,0 +1,126 @@
+"""The network that ants walk, and the pheromone on its links (Dorigo and Gambardella 1997)."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+from optuna.trial import FrozenTrial
+
+from hpsearch.gp.problem import Array
+from hpsearch.search.samplers.cube import to_unit
+
+Node = tuple[str, int | None] | None
+"""A parameter and the option taken for it; None is the nest."""
+
+N_BANDS = 8
+MOST_WALKS = 40
+GREED_KEPT = 0.95  # of q0, each time an ant has to start again
+
+
+def n_values(distribution: BaseDistribution) -> float:
+    if isinstance(distribution, CategoricalDistribution):
+        return len(distribution.choices)
+    assert isinstance(distribution, FloatDistribution | IntDistribution)
+    if distribution.step is None:
+        return 1 if distribution.single() else np.inf
+    return round((distribution.high - distribution.low) / distribution.step) + 1
+
+
+class Decision:
+    """One parameter's options: its values, or bands of its range if it has more than `most_values`."""
+
+    def __init__(self, name: str, distribution: BaseDistribution, most_values: float) -> None:
+        self.name, self.distribution = name, distribution
+        count = n_values(distribution)
+        self.banded = count > most_values and not isinstance(distribution, CategoricalDistribution)
+        self.n_options = N_BANDS if self.banded else int(count)
+
+    def option_of(self, value: Any) -> int:
+        space: Any = self.distribution
+        if self.banded:
+            option = int(to_unit(space, value) * N_BANDS)
+        elif isinstance(space, CategoricalDistribution):
+            option = int(space.to_internal_repr(value))
+        else:
+            option = round((value - space.low) / (space.step or 1))
+        return min(max(option, 0), self.n_options - 1)  # an enqueued value may lie outside the range
+
+    def value_of(self, option: int) -> Any:
+        """Of a decision that is not banded."""
+        space: Any = self.distribution
+        if isinstance(space, CategoricalDistribution):
+            return space.choices[option]
+        return min(space.low + option * (space.step or 0), space.high)
+
+    def node(self, option: int) -> Node:
+        """Bands share one node, or a slight move across a border would lose the trail for the next step."""
+        return self.name, None if self.banded else option
+
+
+@dataclass
+class _Fork:
+    """A point in the tree of the paths taken so far. No decision follows the end of a path."""
+
+    decision: Decision | None = None
+    taken: dict[int, "_Fork"] = field(default_factory=dict)
+
+
+class Pheromones:
+    """A load on each link from a node to an option of the next decision."""
+
+    def __init__(self, initial: Callable[[Decision], Array], most_values: float) -> None:
+        self.initial, self.most_values = initial, most_values
+        self._loads: dict[tuple[Node, str, int], tuple[Array, Array]] = {}
+        self._nest = _Fork()
+
+    def on_links(self, origin: Node, decision: Decision) -> tuple[Array, Array]:
+        """The loads as they are, and as they began."""
+        key = origin, decision.name, decision.n_options
+        if key not in self._loads:
+            initial = self.initial(decision)
+            self._loads[key] = initial.copy(), initial
+        return self._loads[key]
+
+    def path(self, trial: FrozenTrial) -> Iterator[tuple[Node, Decision, int]]:
+        """The links a trial took, in the order in which its parameters were suggested."""
+        origin: Node = None
+        for name, value in trial.params.items():
+            decision = Decision(name, trial.distributions[name], self.most_values)
+            option = decision.option_of(value)
+            yield origin, decision, option
+            origin = decision.node(option)
+
+    def update(self, trial: FrozenTrial, rate: float, target: float | None = None) -> None:
+        """Move each link of a trial's path towards `target`, or by default back to its initial load."""
+        for origin, decision, option in self.path(trial):
+            loads, initial = self.on_links(origin, decision)
+            loads[option] += rate * ((initial[option] if target is None else target) - loads[option])
+
+    def record(self, trial: FrozenTrial) -> None:
+        fork = self._nest
+        for _, decision, option in self.path(trial):
+            fork.decision, fork = decision, fork.taken.setdefault(option, _Fork())
+
+    def new_path(self, q0: float, rng: np.random.Generator) -> dict[tuple[str, int], int]:
+        """Options, by the name and size of their decision, as far as the first that leaves the known paths.
+
+        An ant that follows a known path to its end starts again, a little more adventurous. A band holds
+        many values, so a path through one is always new.
+        """
+        for walk in range(MOST_WALKS):
+            fork, origin, options = self._nest, None, {}
+            while decision := fork.decision:
+                option = self.choose(origin, decision, q0 * GREED_KEPT**walk, rng)
+                options[decision.name, decision.n_options] = option
+                if decision.banded or option not in fork.taken:
+                    return options
+                fork, origin = fork.taken[option], decision.node(option)
+        return {}
+
+    def choose(self, origin: Node, decision: Decision, q0: float, rng: np.random.Generator) -> int:
+        """With probability `q0` the strongest link, ties broken at random; else one drawn in proportion."""
+        loads, _ = self.on_links(origin, decision)
+        weights = (loads >= loads.max() * (1 - 1e-12) if rng.random() < q0 else loads).cumsum()
+        return int(weights.searchsorted(rng.random() * weights[-1], side="right"))
