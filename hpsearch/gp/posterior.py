@@ -40,16 +40,11 @@ class Posterior(Predictive):
         ):
             evaluation = loss.evaluate(theta)
         while evaluation.score is None:
-            loss = Loss(_with_more_jitter(loss.model), loss.objective, loss.observations)
+            loss = Loss(with_more_jitter(loss.model), loss.objective, loss.observations)
             evaluation = loss.evaluate(theta)
-        values, observations = evaluation.values.copy(), loss.observations
-        noise, signal = loss.model.parameters[-2:]
-        if loss.model.profiled or not (noise.fixed or signal.fixed):
-            # Only an objective that cannot see the scale names another than the one it was given.
-            observations = replace(
-                observations, noise=observations.noise * (evaluation.score.scale / values[-1])
-            )
-            values[-1] = evaluation.score.scale
+        values, observations = at_scale(
+            loss.model, evaluation.values, loss.observations, evaluation.score.scale
+        )
         return cls(loss.model, values, observations, evaluation.score.factor)
 
     @cached_property
@@ -60,7 +55,7 @@ class Posterior(Predictive):
                 gram = self.model.unit_covariance(self.values, self.observations, keep=False)
                 return self._factor_from(cholesky(gram.matrix), self.observations)
             except NotFactorisable:
-                self.model = _with_more_jitter(self.model)
+                self.model = with_more_jitter(self.model)
 
     def _factor_from(self, L: Array, observations: Observations) -> Factor:
         return Factor(L, self.model.mean.targets(observations.X, observations.y))
@@ -68,8 +63,7 @@ class Posterior(Predictive):
     @property
     def jitter(self) -> float:
         """The variance added to the noise for the sake of the factorisation."""
-        asked = self.values[-2] + self.observations.noise.min() / self.values[-1]
-        return float(max(self.model.jitter - asked, 0.0) * self.signal_variance)
+        return added_jitter(self.model, self.values, self.observations)
 
     def cross(self, X: Array) -> Array:
         """Correlations, with a row for each query and a column for each training point."""
@@ -132,7 +126,25 @@ class Posterior(Predictive):
         return Posterior(self.model, self.values, observations, factor)
 
 
-def _with_more_jitter(model: Model) -> Model:
+def at_scale(
+    model: Model, values: Array, observations: Observations, scale: float
+) -> tuple[Array, Observations]:
+    """The values and the rows, with the signal variance that an objective found."""
+    noise, signal = model.parameters[-2:]
+    if not model.profiled and (noise.fixed or signal.fixed):
+        return values.copy(), observations
+    # Only an objective that cannot see the scale names another than the one it was given.
+    return np.append(values[:-1], scale), replace(
+        observations, noise=observations.noise * (scale / values[-1])
+    )
+
+
+def added_jitter(model: Model, values: Array, observations: Observations) -> float:
+    asked = values[-2] + observations.noise.min() / values[-1]
+    return float(max(model.jitter - asked, 0.0) * values[-1])
+
+
+def with_more_jitter(model: Model) -> Model:
     if model.jitter > 1e6:
         raise NotFactorisable("The covariance is not positive definite, whatever the jitter.")
     return replace(model, jitter=10 * model.jitter)

@@ -21,7 +21,6 @@ class ExactGP(TunedGP):
     """A subclass gives `_kernel`."""
 
     log_marginal_likelihood_ = reading(log_marginal_likelihood, "Of the target in its own units.", np.array)
-    jitter_ = reading(lambda fit: getattr(fit.posterior, "jitter", 0.0), "Added to the noise.", np.array)
 
     def _loss(self, data: Training) -> tuple[Loss, NDArray[np.intp]]:
         """The problem to search, and the setting of each row."""

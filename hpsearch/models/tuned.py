@@ -17,13 +17,14 @@ from hpsearch.gp.model import Model
 from hpsearch.gp.observations import Observations, observe
 from hpsearch.models.base import Surrogate
 from hpsearch.models.fitted import Fitted
+from hpsearch.models.readings import reading
 from hpsearch.models.training import Training
 from hpsearch.models.tuning import notes_on_bounds, start_params
 from hpsearch.search.result import Search
 
 
 class TunedGP(Surrogate):
-    """A subclass gives `_kernel` and `_learn`, and takes among its parameters whichever of these it offers."""
+    """A subclass gives `_kernel` and `_learn`, and takes whichever of these parameters it offers."""
 
     objective: str | objectives.Objective = "map"
     sampler: Any = "gradient"
@@ -34,6 +35,8 @@ class TunedGP(Surrogate):
     normalize: bool = True
     outliers: str = "auto"
     start_from: Any = None
+
+    jitter_ = reading(lambda fit: getattr(fit.posterior, "jitter", 0.0), "Added to the noise.", np.array)
 
     @abstractmethod
     def _kernel(self, inputs: Inputs, data: Training) -> Kernel:

@@ -18,11 +18,15 @@ BUDGET = ("n_trials", "n_restarts", "timeout", "tol", "n_jobs")
 NOT_OF_THE_RESULT = ("storage", "n_jobs", "start_from", "sampler")
 
 
-def tune(estimator: Any, problem: Problem, data: Training, journal: Journal | None) -> Search:
+def tune(
+    estimator: Any, problem: Problem, data: Training, journal: Journal | None, spent: float = 0.0
+) -> Search:
     """Search `problem` with those of `sampler`, `start_from`, `storage`, `random_state` and the budget
-    options that the estimator has."""
+    options that the estimator has. `spent` seconds of its timeout have gone into preparing."""
     starts = warm_starts(getattr(estimator, "start_from", None), problem)
     budget = {name: getattr(estimator, name, None) for name in BUDGET}
+    if spent and (timeout := budget["timeout"]):
+        budget["timeout"] = max(timeout - spent, 1e-9)
     seed = seed_of(estimator.random_state)
     with nullcontext(journal) if journal else _own_journal(estimator, data, starts, seed) as opened:
         return run_search(problem, estimator.sampler, seed=seed, starts=starts, journal=opened, **budget)

@@ -1,0 +1,96 @@
+"""From a table to the local GP's neighbourhoods, loss and posterior."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hpsearch.gp.approximation import Approximation, note_on_left_out, sample_of, with_least_noise
+from hpsearch.gp.kernels.inputs import varies
+from hpsearch.gp.local.loss import LocalLoss
+from hpsearch.gp.local.neighbours import Neighbours
+from hpsearch.gp.local.posterior import MOST_LEFT_OUT, LocalPosterior
+from hpsearch.gp.loss import Loss
+from hpsearch.gp.model import Model, least_jitter
+from hpsearch.gp.objectives import Objective
+from hpsearch.gp.observations import Observations
+from hpsearch.gp.posterior import Posterior, at_scale, with_more_jitter
+from hpsearch.gp.predictive import Predictive
+from hpsearch.gp.problem import Array, Problem
+
+ROUGH_NEIGHBOURHOODS = 8
+CENTRES_PER_NEIGHBOURHOOD = 4  # that are tried, since some lie where the target is flat
+WIDE = 0
+
+
+class Local(Approximation):
+    most_rounds = 3
+
+    def __init__(
+        self, model: Model, observations: Observations, seed: int, *, n_neighbours: int, size: int, count: int
+    ) -> None:
+        """Tuned on at most `count` neighbourhoods of `size` rows; predicts from `n_neighbours` rows."""
+        super().__init__(model, observations, seed)
+        self.n_neighbours, self.size = n_neighbours, size
+        self.count = min(count, -(-len(observations) // size))
+        if len(observations) > max(size, n_neighbours):
+            self.model = with_least_noise(model, least_jitter(max(size, n_neighbours)))
+
+    @property
+    def needs_layout(self) -> bool:
+        return len(self.observations) > self.size
+
+    def loss(self, objective: Objective, values: Array, *, rough: bool = False) -> Problem:
+        if not self.needs_layout:
+            return Loss(self.model, objective, self.observations)
+        count = min(self.count, ROUGH_NEIGHBOURHOODS) if rough else self.count
+        return LocalLoss(self.model, objective, self.observations, self.neighbourhoods(values, count))
+
+    def neighbourhoods(self, values: Array, count: int) -> list[NDArray[np.intp]]:
+        """Around random rows that no earlier one holds. Where the target is flat there is nothing to learn,
+        and a likelihood would be unbounded."""
+        y = self.observations.y
+        if not self.needs_layout:
+            return [np.arange(len(y))]
+        neighbours = Neighbours(self.model.kernel, values[:-2], self.observations.X)
+        order = np.random.default_rng(self.seed).permutation(len(y))
+        found, covered = [], np.zeros(len(y), dtype=bool)
+        found += [sample_of(len(y), self.size, self.seed + i) for i in range(WIDE * -(-count // 15))]
+        for _ in range(CENTRES_PER_NEIGHBOURHOOD * count):
+            rows = neighbours.around(order[covered[order].argmin()], self.size)
+            covered[rows] = True
+            if varies(y[rows].min(), y[rows].max()):
+                found.append(rows)
+            if len(found) == count or covered.all():
+                break
+        return found or [neighbours.around(int(np.abs(y - np.median(y)).argmax()), self.size)]
+
+    def posterior(self, objective: Objective, values: Array) -> Predictive:
+        model, observations = self.model, self.observations
+        neighbourhoods = self.neighbourhoods(values, self.count)
+        while True:
+            loss = LocalLoss(model, objective, observations, neighbourhoods)
+            scores = [part.score for part in loss.evaluate(self.theta_of(values)).parts]
+            if all(scores):
+                break
+            model = with_more_jitter(model)
+        values, observations = at_scale(model, values, observations, np.mean([s.scale for s in scores if s]))
+        if len(observations) <= self.n_neighbours:
+            return Posterior(model, values, observations)
+        return LocalPosterior(model, values, observations, self.n_neighbours)
+
+    def notes(self, tuned_on: Problem) -> list[str]:
+        n, notes = len(self.observations), []
+        if isinstance(tuned_on, LocalLoss):
+            count = len(tuned_on.parts)
+            notes.append(
+                f"Local approximation: tuned on {count} neighbourhood{'s' * (count > 1)} of {self.size:,} rows, "
+                f"out of {n:,}."
+            )
+        if n > self.n_neighbours:
+            notes.append(
+                f"Local approximation: each point is predicted from its {self.n_neighbours:,} nearest rows, "
+                "so the prediction has small jumps."
+            )
+            notes += note_on_left_out(n, MOST_LEFT_OUT)
+        return notes or ["The table is so small that this local GP is an exact one."]

@@ -1,0 +1,67 @@
+"""Which rows are near a point, in units of the kernel's length scales."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
+
+from hpsearch.gp.kernels import Categorical, Kernel
+from hpsearch.gp.problem import Array
+
+MOST_AXES_PER_CATEGORY = 16
+# The tree may return a row up to 1 + SLACK times as far as the true last neighbour.
+SLACK = 0.5
+
+
+class Neighbours:
+    """Rows of `X`, placed so that Euclidean distance is the distance the kernel sees."""
+
+    def __init__(self, kernel: Kernel, values: Array, X: Array) -> None:
+        scales = kernel.length_scales(values) or _deviations(X)
+        labelled = {j for leaf in kernel.leaves() if isinstance(leaf, Categorical) for j in leaf.positions}
+        self.numeric = [j for j in scales if j not in labelled]
+        self.origin, self.scales = X[0, self.numeric], np.array([scales[j] for j in self.numeric])
+        self.categories = {j: _Categories(X[:, j], scales[j]) for j in sorted(labelled)}
+        self.points = self.placed(X)
+
+    def placed(self, X: Array) -> Array:
+        numbers = (X.take(self.numeric, axis=1) - self.origin) / self.scales
+        return np.hstack([numbers, *(axes.placed(X[:, j]) for j, axes in self.categories.items())])
+
+    def around(self, row: int, count: int) -> NDArray[np.intp]:
+        """The rows nearest to one of them. For a few such questions a scan is quicker than building a tree."""
+        distances = cdist(self.points[row : row + 1], self.points, "sqeuclidean")[0]
+        return np.sort(distances.argpartition(count - 1)[:count])
+
+    def nearest(self, X: Array, count: int) -> NDArray[np.intp]:
+        """For each row of `X`, that many rows, nearest first."""
+        return self._tree.query(self.placed(X), count, eps=SLACK)[1].reshape(len(X), count)
+
+    @cached_property
+    def _tree(self) -> KDTree:
+        return KDTree(self.points, leafsize=32, balanced_tree=False)
+
+
+class _Categories:
+    """Any two categories one unit apart: exactly for a few, and by random directions for many.
+
+    One unseen in training lies at the origin, equally far from all the others.
+    """
+
+    def __init__(self, column: Array, length_scale: float) -> None:
+        self.levels = np.unique(column)
+        corners = np.eye(min(len(self.levels), MOST_AXES_PER_CATEGORY))
+        if len(self.levels) > len(corners):
+            corners = np.random.default_rng(0).standard_normal((len(self.levels), len(corners)))
+        self.corners = corners / (np.linalg.norm(corners, axis=1, keepdims=True) * 2**0.5 * length_scale)
+
+    def placed(self, column: Array) -> Array:
+        level = np.searchsorted(self.levels, column).clip(max=len(self.levels) - 1)
+        return self.corners[level] * (self.levels[level] == column)[:, None]
+
+
+def _deviations(X: Array) -> dict[int, float]:
+    """Stand-ins for a kernel that has no length scales."""
+    return {j: float(X[:, j].std()) for j in np.flatnonzero(np.ptp(X, axis=0)).tolist()}

@@ -1,0 +1,140 @@
+"""Each point predicted by an exact GP on its nearest rows."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csc_array
+
+from hpsearch.errors import InputError
+from hpsearch.gp.approximation import among_all, sample_of
+from hpsearch.gp.factor import NotFactorisable, backward, cholesky, forward
+from hpsearch.gp.gram import covariance, diagonal_of
+from hpsearch.gp.local.neighbours import Neighbours
+from hpsearch.gp.model import Model
+from hpsearch.gp.observations import Observations
+from hpsearch.gp.posterior import added_jitter, with_more_jitter
+from hpsearch.gp.predictive import Predictive
+from hpsearch.gp.problem import Array
+from hpsearch.gp.threads import threads_for
+
+MOST_LEFT_OUT = 3000  # enough to calibrate a 95% interval to within 0.4 points
+MOST_JOINT_ROWS = 50_000
+QUERIES_AT_ONCE = 64
+ROWS_AT_ONCE = 1024
+
+
+class LocalPosterior(Predictive):
+    """The mean is a weighted sum of the neighbours' targets, and jumps a little where they change."""
+
+    def __init__(self, model: Model, values: Array, observations: Observations, n_neighbours: int) -> None:
+        self.model, self.values, self.observations = model, values, observations
+        self.n_neighbours = n_neighbours
+        self.signal_variance = float(values[-1])
+        self.noise_variance = float(values[-2] * values[-1] + observations.repeat_variance)
+        self.jitter = added_jitter(model, values, observations)
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        return Neighbours(self.model.kernel, self.values[:-2], self.observations.X)
+
+    def length_scales(self) -> dict[int, float]:
+        return self.model.kernel.length_scales(self.values[:-2])
+
+    def moments(self, X: Array) -> tuple[Array, Array]:
+        with threads_for(self.n_neighbours):
+            return _joined([(batch.mean, batch.variance) for batch in self._batches(X)])
+
+    def left_out(self) -> tuple[Array, Array]:
+        rows = sample_of(len(self.observations), MOST_LEFT_OUT)
+        with threads_for(self.n_neighbours):
+            batches = self._batches(self.observations.X[rows], without=rows)
+            return among_all(len(self.observations), rows, *_joined([(b.mean, b.variance) for b in batches]))
+
+    def covariance(self, X: Array) -> Array:
+        """Of the errors `f(X) - A y` under the full GP, where `A` holds each point's weights.
+
+        That is `R - A k - k'A' + A K A'`: positive semi-definite, with the variances on its diagonal.
+        """
+        self._require_joint_size(X)
+        with threads_for(self.n_neighbours):
+            found, weights = _joined([(batch.rows, batch.weights()) for batch in self._batches(X)])
+        rows, columns = np.unique(found.ravel(), return_inverse=True)
+        A = csc_array((weights.ravel(), (np.arange(len(X)).repeat(self.n_neighbours), columns)))
+        kernel, values, near = self.model.kernel, self.values[:-2], self.observations.take(rows)
+        noise = self.model.unit_noise(self.values, near.noise)
+        half = covariance(kernel, values, X) / 2
+        for start in range(0, len(rows), ROWS_AT_ONCE):
+            own = slice(start, start + ROWS_AT_ONCE)
+            K = covariance(kernel, values, near.X[own])
+            diagonal_of(K)[:] += noise[own]
+            pulled = A[:, own] @ K / 2 - covariance(kernel, values, X, near.X[own])
+            for earlier in (slice(i, i + ROWS_AT_ONCE) for i in range(0, start, ROWS_AT_ONCE)):
+                pulled += A[:, earlier] @ covariance(kernel, values, near.X[own], near.X[earlier]).T
+            half += A[:, own] @ pulled.T
+        return self.signal_variance * (half + half.T)
+
+    def _require_joint_size(self, X: Array) -> None:
+        n_rows = len(np.unique(self.neighbours.nearest(X, self.n_neighbours)))
+        if n_rows > MOST_JOINT_ROWS:
+            raise InputError(
+                f"These {len(X):,} points are predicted from {n_rows:,} rows, and a local GP's joint covariance "
+                f"is limited to {MOST_JOINT_ROWS:,}. Ask for {MOST_JOINT_ROWS // self.n_neighbours:,} points "
+                "at a time, use return_std=True, or fit a SparseGPRegressor."
+            )
+
+    def _batches(self, X: Array, without: NDArray[np.intp] | None = None) -> Iterator["_Batch"]:
+        """`without`: for each point, a row that must not be among its neighbours."""
+        for start in range(0, len(X), QUERIES_AT_ONCE):
+            own = slice(start, start + QUERIES_AT_ONCE)
+            rows = self.neighbours.nearest(X[own], self.n_neighbours + (without is not None))
+            if without is not None:
+                others_first = np.argsort(rows == without[own, None], axis=1, kind="stable")
+                rows = np.take_along_axis(rows, others_first[:, :-1], axis=1)
+            yield _Batch(self, X[own], rows)
+
+
+class _Batch:
+    """Universal kriging of each of some points from its own `rows`.
+
+    The point is factorised as one more row, so that a single call to the kernel and one to LAPACK give `L`
+    and, in the last row, `inv(L) k`.
+    """
+
+    def __init__(self, posterior: LocalPosterior, X: Array, rows: NDArray[np.intp]) -> None:
+        model, values, observations = posterior.model, posterior.values, posterior.observations
+        self.rows = rows
+        points = np.concatenate([observations.X[rows], X[:, None]], axis=1)
+        # The point's own noise changes nothing that is read, and keeps the last pivot positive.
+        noise = np.column_stack([observations.noise[rows], np.full(len(X), values[-1])])
+        y = np.column_stack([observations.y[rows], np.zeros(len(X))])
+        targets = model.mean.targets(points.reshape(y.size, -1), y.ravel()).reshape(*y.shape, -1)
+        self.factors = [
+            _factor(model, values, Observations(*each)) for each in zip(points, y, noise, strict=True)
+        ]
+        white = np.array([forward(L, T)[:-1] for L, T in zip(self.factors, targets, strict=True)])
+        explained, basis = np.array([L[-1, :-1] for L in self.factors]), white[..., :-1]
+        unexplained = targets[:, -1, :-1] - np.einsum("qk,qkp->qp", explained, basis)
+        doubt = np.einsum("qp,qpk->qk", unexplained, np.linalg.pinv(basis, rcond=1e-10))
+        self.white_weights = explained + doubt
+        self.mean = (self.white_weights * white[..., -1]).sum(axis=1) + model.mean.offset
+        variance = model.kernel.diagonal(values[:-2], X) - (explained**2).sum(axis=1) + (doubt**2).sum(axis=1)
+        self.variance = values[-1] * variance.clip(0.0)
+
+    def weights(self) -> Array:
+        pairs = zip(self.factors, self.white_weights, strict=True)
+        return np.array([backward(L[:-1, :-1], white) for L, white in pairs])
+
+
+def _factor(model: Model, values: Array, observations: Observations) -> Array:
+    while True:
+        try:
+            return cholesky(model.unit_covariance(values, observations, keep=False).matrix)
+        except NotFactorisable:
+            model = with_more_jitter(model)
+
+
+def _joined(pairs: list[tuple[NDArray, Array]]) -> tuple[NDArray, Array]:
+    first, second = zip(*pairs, strict=True)
+    return np.concatenate(first), np.concatenate(second)
