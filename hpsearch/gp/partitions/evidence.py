@@ -1,0 +1,61 @@
+"""How probable a partition is, given the data and the kernel's parameters."""
+
+import math
+from dataclasses import replace
+from functools import cache, lru_cache
+
+import numpy as np
+
+from hpsearch.gp.factor import NotFactorisable
+from hpsearch.gp.gram import Gram, diagonal_of
+from hpsearch.gp.model import Model
+from hpsearch.gp.objectives import LML
+from hpsearch.gp.partitions.kernel import Block, Partition, PartitionKernel
+from hpsearch.gp.posterior import Posterior
+from hpsearch.gp.problem import Array
+
+SPARE_BLOCKS = 8  # kept beside the current partition's
+
+
+def kernel_of(model: Model) -> PartitionKernel:
+    assert isinstance(model.kernel, PartitionKernel)
+    return model.kernel
+
+
+def partitioned(model: Model, partition: Partition) -> Model:
+    return replace(model, kernel=kernel_of(model).over(partition))
+
+
+class Evidence:
+    """The log posterior of any partition, up to a constant, at the parameters of the GP `tuned`.
+
+    The prior charges `merge_cost` nats for each block fewer. A move changes two blocks at most, so the
+    matrices of recent blocks are kept, as is the value of every partition met.
+    """
+
+    def __init__(self, tuned: Posterior, merge_cost: float) -> None:
+        self.tuned, self.merge_cost = tuned, merge_cost
+        self.n_inputs = sum(map(len, kernel_of(tuned.model).partition))
+        self._targets = tuned.model.mean.targets(tuned.observations.X, tuned.observations.y)
+        self._noise = tuned.model.unit_noise(tuned.values, tuned.observations.noise)
+        self._term = lru_cache(self.n_inputs + SPARE_BLOCKS)(self._make_term)
+        self.log_density = cache(self._log_density)
+
+    def _log_density(self, partition: Partition) -> float:
+        C = np.zeros((len(self._noise), len(self._noise)), order="F")
+        for block in partition:
+            C += self._term(block)
+        diagonal_of(C)[:] = 1 + self._noise
+        try:
+            score = LML().score(
+                C, self._targets, None if self.tuned.model.profiled else self.tuned.values[-1]
+            )
+        except NotFactorisable:
+            return -math.inf
+        return self.merge_cost * len(partition) - score.value
+
+    def _make_term(self, block: Block) -> Array:
+        kernel = kernel_of(self.tuned.model).over((block,))
+        term = Gram(kernel, self.tuned.values[:-2], self.tuned.observations.X, keep=False).matrix
+        term *= len(block) / self.n_inputs
+        return term

@@ -1,0 +1,123 @@
+"""From a GP with no interactions to the partitions that the data favours."""
+
+import math
+import time
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from hpsearch.gp.gram import covariance
+from hpsearch.gp.loss import Loss
+from hpsearch.gp.objectives import MAP
+from hpsearch.gp.partitions.chain import Chain
+from hpsearch.gp.partitions.evidence import Evidence, kernel_of, partitioned
+from hpsearch.gp.partitions.kernel import Partition, canonical, singletons
+from hpsearch.gp.partitions.screening import pair_affinity
+from hpsearch.gp.posterior import Posterior
+from hpsearch.gp.problem import Array
+from hpsearch.gp.staging import Continued, params_of, settle
+from hpsearch.gp.threads import threads_for
+
+ROWS_PER_INPUT = 10  # with fewer, the inputs' own effects could explain any interaction away
+STEPS_BETWEEN_TUNINGS = 25
+
+
+@dataclass
+class Findings:
+    tuned: Posterior
+    """On all rows, with the best partition."""
+    draws: list[Partition]
+    """The chain's state at each step after its burn-in."""
+    notes: list[str] = field(default_factory=list)
+
+    def candidates(self, n_models: int) -> list[Partition]:
+        """The best partition, then the others among `n_models` evenly spaced draws, commonest first."""
+        spaced = np.linspace(len(self.draws) - 1, 0, min(n_models, len(self.draws))).round().astype(int)
+        drawn = [partition for partition, _ in Counter(self.draws[k] for k in spaced).most_common()]
+        return list(dict.fromkeys([kernel_of(self.tuned.model).partition, *drawn]))[:n_models]
+
+
+@dataclass
+class Exploration:
+    """The first half of the steps is burn-in, during which the shared parameters follow the partition.
+    They are then held still, so that the second half is an exact chain."""
+
+    n_steps: int
+    most_rows: int
+    merge_cost: float
+    rng: np.random.Generator
+    deadline: float = math.inf
+
+    def run(self, loss: Loss, start: Partition) -> Findings:
+        """`loss` is that of singletons with one shared length scale."""
+        plain = settle(Continued(loss, {}), self._time_left())
+        positions = kernel_of(plain.model).positions
+        affinity = pair_affinity(plain.observations.X, plain.a / (np.abs(plain.a).max() or 1.0), positions)
+        ranked = sorted(positions, key=lambda j: -affinity[j].max())
+        free = set(ranked[: max(self.most_rows // ROWS_PER_INPUT, 2)])
+        if len(free) == len(positions) and len(plain.a) <= self.most_rows:
+            return self._walk(plain, start, affinity)
+        return self._walk_on_part(plain, start, affinity, free)
+
+    def _walk(self, tuned: Posterior, start: Partition, affinity: Array) -> Findings:
+        chain, burn_in = Chain(start, affinity, self.rng), self.n_steps // 2
+        states: list[Partition] = []
+        with threads_for(len(tuned.a)):
+            evidence = Evidence(self._tuned_to(start, tuned), self.merge_cost)
+            while len(states) < self.n_steps and self._time_left() > 0:
+                states.append(chain.step(evidence.log_density))
+                due = len(states) == burn_in or (
+                    len(states) < burn_in and not len(states) % STEPS_BETWEEN_TUNINGS
+                )
+                if due and (tuned := self._tuned_to(chain.partition, evidence.tuned)) is not evidence.tuned:
+                    evidence = Evidence(tuned, self.merge_cost)
+            draws = states[burn_in:] or [chain.partition]
+            best = self._tuned_to(max(dict.fromkeys(draws), key=evidence.log_density), evidence.tuned)
+        cut_short = f"The time ran out after {len(states)} of the chain's {self.n_steps} steps."
+        return Findings(best, draws, [cut_short] * (len(states) < self.n_steps))
+
+    def _walk_on_part(self, plain: Posterior, start: Partition, affinity: Array, free: set[int]) -> Findings:
+        """On some rows and the `free` inputs. All rows then judge its best partition against singletons."""
+        positions = kernel_of(plain.model).positions
+        held = singletons(set(positions) - free)
+        part = self._part_of(plain, held, singletons(free))
+        found = self._walk(part, canonical(filter(None, (free & set(block) for block in start))), affinity)
+        best = self._tuned_to(canonical(kernel_of(found.tuned.model).partition + held), plain)
+        notes = found.notes
+        if len(part.a) < len(plain.a):
+            notes.append(
+                f"The chain saw {len(part.a):,} of the {len(plain.a):,} distinct rows (chain_rows); "
+                "the partitions it drew were weighed and fitted on all."
+            )
+        if held:
+            notes.append(
+                f"Interactions were sought among the {len(free)} of {len(positions)} inputs that showed most "
+                "sign of one. Raise chain_rows to take in more."
+            )
+        tuned = max(plain, best, key=lambda gp: log_posterior(gp, self.merge_cost))
+        return Findings(tuned, [canonical(draw + held) for draw in found.draws], notes)
+
+    def _part_of(self, plain: Posterior, held: Partition, free: Partition) -> Posterior:
+        """A GP of the `free` inputs on a sample of the rows, with the fitted effects of the `held` taken off."""
+        part = plain.observations.take(np.sort(self.rng.permutation(len(plain.a))[: self.most_rows]))
+        if held:
+            kernel = kernel_of(plain.model).over(held)
+            effects = covariance(kernel, plain.values[:-2], part.X, plain.observations.X) @ plain.a
+            part = replace(part, y=part.y - effects * len(held) / len(held + free))
+        loss = Loss(partitioned(plain.model, free), MAP(), part)
+        return settle(Continued(loss, params_of(plain)), self._time_left())
+
+    def _tuned_to(self, partition: Partition, gp: Posterior) -> Posterior:
+        if partition == kernel_of(gp.model).partition:
+            return gp
+        loss = Loss(partitioned(gp.model, partition), MAP(), gp.observations)
+        return settle(Continued(loss, params_of(gp)), self._time_left())
+
+    def _time_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+
+def log_posterior(gp: Posterior, merge_cost: float) -> float:
+    """Of the GP's partition, up to a constant."""
+    return gp.log_marginal_likelihood + merge_cost * len(kernel_of(gp.model).partition)

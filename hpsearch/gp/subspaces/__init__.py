@@ -1,0 +1,1 @@
+"""Subspace model averaging, and the choice of its settings."""
