@@ -73,9 +73,8 @@ def _inputs(
     """Each column read as the kind that it was in training, whatever it looks like here."""
     columns = model.columns_
     kinds = dict(zip(columns.names, columns.kinds, strict=True))
-    values = file.notation.convert(
-        cells[[sources[n] for n in kinds if kinds[n] != "category"]], values_only=True
-    )
+    measured = (cells[sources[name]] for name in kinds if kinds[name] != "category")
+    values = file.notation.convert(measured, values_only=True)
     X = {}
     for name, levels in zip(columns.names, columns.levels, strict=True):
         if kinds[name] == "category":

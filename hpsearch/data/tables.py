@@ -4,11 +4,11 @@ import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -27,6 +27,7 @@ from hpsearch.errors import InputError
 FilePath = str | PathLike[str]
 _HEAD_RECORDS = 400
 _CELLS_PER_CHUNK = 100_000
+_ROWS_PER_BATCH = 200  # so few that they are gone before the garbage collector looks at them
 
 
 def read_table(path: FilePath, *, columns: Selection | None = None, **options: Any) -> pd.DataFrame:
@@ -64,6 +65,13 @@ def open_table(path: FilePath, **options: Any) -> Iterator["TableFile"]:
             raise InputError(f"{path}: {error}") from None
 
 
+class _Batch(NamedTuple):
+    lines: np.ndarray
+    columns: list[
+        str
+    ]  # the cells of each, joined by NUL: a string for every cell takes eight times the memory
+
+
 class TableFile:
     """A table whose column `names` are known and whose rows are still to be read."""
 
@@ -89,35 +97,44 @@ class TableFile:
 
     def chunks(self) -> Iterator[pd.DataFrame]:
         """The cells as they were typed, a bounded number at a time, indexed by line."""
-        rows = self._body.rows(self._records)
-        size = max(_CELLS_PER_CHUNK // len(self.names), 100)
-        n_rows = 0
-        while chunk := list(islice(rows, size)):
-            n_rows += len(chunk)
-            cells = np.array([cells for _, cells in chunk], dtype=object)[:, list(self._layout.names)]
-            lines = pd.Index(np.array([line for line, _ in chunk]), name="line")
-            yield self._filled_down(pd.DataFrame(cells, lines, self.names, dtype=object))
-        if not n_rows:
-            raise InputError("It has no rows of data.")
-        self.notes += self._body.notes()
+        batches = self._batches()
+        while chunk := list(islice(batches, _CELLS_PER_CHUNK // (_ROWS_PER_BATCH * len(self.names)) + 1)):
+            yield pd.DataFrame(
+                {cells.name: cells for cells in self._columns(chunk, self.names)}, dtype=object
+            )
 
     def read(self, columns: Sequence[str] | None = None) -> pd.DataFrame:
         """All rows of these columns as numbers, dates and categories, indexed by line."""
         columns = list(self.names if columns is None else columns)
-        cells = pd.concat(chunk[columns] for chunk in self.chunks())
-        table = self.notation.convert(cells.drop(columns=self._text, errors="ignore"))
-        for name in set(self._text) & set(columns):
-            table[name] = self.notation.categories(cells[name], gaps=frozenset()).astype("category")
+        if not columns:
+            raise InputError("No column was asked for. Name at least one.")
+        table = self.notation.convert(self._columns(list(self._batches()), columns), text=self._text)
         if size := count_summary_rows(table):
             self.notes.append(f"Skipped {lines_named(table.index[-size:])}: a summary of the rows above.")
             table = table.iloc[:-size]
-        return table[columns]
+        return table
 
-    def _filled_down(self, chunk: pd.DataFrame) -> pd.DataFrame:
-        for name in self._above:
-            cells = []
-            for cell in chunk[name]:
-                self._above[name] = cell if cell.strip() else self._above[name]
-                cells.append(self._above[name])
-            chunk[name] = pd.Series(cells, chunk.index, dtype=object)
-        return chunk
+    def _batches(self) -> Iterator[_Batch]:
+        rows = self._body.rows(self._records)
+        is_empty = True
+        while batch := list(islice(rows, _ROWS_PER_BATCH)):
+            is_empty = False
+            lines, cells = zip(*batch, strict=True)
+            yield _Batch(np.array(lines), list(map("\0".join, zip(*cells, strict=True))))
+        if is_empty:
+            raise InputError("It has no rows of data.")
+        self.notes += self._body.notes()
+
+    def _columns(self, batches: list[_Batch], names: Sequence[str]) -> Iterator[pd.Series]:
+        lines = pd.Index(np.concatenate([batch.lines for batch in batches]), name="line")
+        positions = {name: position for position, name in self._layout.names.items()}
+        for name in names:
+            cells = "\0".join(batch.columns[positions[name]] for batch in batches).split("\0")
+            if name in self._above:
+                cells = list(accumulate(cells, _unless_blank, initial=self._above[name]))[1:]
+                self._above[name] = cells[-1]
+            yield pd.Series(np.fromiter(cells, object, len(cells)), lines, object, name, copy=False)
+
+
+def _unless_blank(above: str, cell: str) -> str:
+    return cell if cell.strip() else above

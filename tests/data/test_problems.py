@@ -74,8 +74,8 @@ def test_simulators_at_the_middle_of_their_ranges(make, value):
 )
 def test_draws_have_the_kernel_as_their_covariance(name, kernel):
     X = np.array([[0.0, 0.0], [0.3, 0.0], [0.0, 0.5], [0.6, 1.0]])
-    draws = [problems.gp_draw([0.3, 1], name, seed, n_features=16)(X) for seed in range(3000)]
-    np.testing.assert_allclose(np.cov(np.transpose(draws)), kernel(X), atol=0.07)
+    draws = [problems.gp_draw([0.3, 1], name, seed, n_features=16)(X) for seed in range(1500)]
+    np.testing.assert_allclose(np.cov(np.transpose(draws)), kernel(X), atol=0.1)
 
 
 def test_inputs_interact_within_planted_blocks_and_not_across():

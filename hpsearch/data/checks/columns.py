@@ -51,7 +51,7 @@ def merged_cell_hint(column: pd.Series) -> str:
     """Saved as text, a merged cell leaves its value in the first of its rows and blanks below."""
     present = column.dropna()
     starts_runs = pd.notna(column.iloc[0]) and not (present == present.shift()).any()
-    if len(present) < 2 or not starts_runs or len(present) > 0.7 * len(column):
+    if len(present) < 3 or not starts_runs or len(present) > 0.7 * len(column):
         return ""
     return f" (if merged cells left the blanks, pass --fill-down {shell_word(column.name)})"
 

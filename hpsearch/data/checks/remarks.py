@@ -1,14 +1,16 @@
 """What a user should know about the rows and columns that are used. Nothing here changes them."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from hpsearch.data.checks.columns import is_constant
+from hpsearch.data.checks.columns import is_category, is_constant
 from hpsearch.data.names import count, lines_named, listed
 
 _NEAR_COPY, _SAME_ORDER = 0.99, 0.999  # correlations: of the values, and of their ranks
+_SUBTOTAL = re.compile(r".*totals?|sum|mean|average", re.IGNORECASE)
 _FEWEST_ROWS = 10
 _SUSPECT_GAP = 3  # in ranges of all the other values
 _CORRELATED_ROWS = 5000
@@ -19,6 +21,8 @@ def remarks(X: pd.DataFrame, y: pd.Series) -> Iterator[str]:
     for name, column in [*X.items(), (y.name, y)]:
         if is_constant(column):
             yield f"{name!r} is always {str(column.iloc[0])[:40]}, so nothing can be learned about it."
+        elif is_category(column):
+            yield from _subtotals(column)
     if len(y) >= _FEWEST_ROWS and not is_constant(y):
         numbers = X.select_dtypes(["floating", "integer"])
         yield from _suspects(pd.concat([numbers, y], axis=1))
@@ -36,6 +40,15 @@ def _replicates(X: pd.DataFrame, y: pd.Series) -> Iterator[str]:
         n_copies = pd.DataFrame({"setting": settings, "y": y.to_numpy()}).duplicated().sum()
         copies = f" Exact copies of another row, target included: {n_copies:,}." if n_copies else ""
         yield f"With replicates, the {len(X):,} rows hold {count(n_settings, 'distinct setting')}.{copies}"
+
+
+def _subtotals(column: pd.Series) -> Iterator[str]:
+    labels = [label for label in column.unique() if _SUBTOTAL.fullmatch(str(label))]
+    if labels:
+        yield (
+            f"{column.name!r} is {listed(labels)} on {rows_named(column.index[column.isin(labels)])}. "
+            "If that sums up other rows, leave it out with --skip."
+        )
 
 
 def _suspects(numbers: pd.DataFrame) -> Iterator[str]:

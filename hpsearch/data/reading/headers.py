@@ -46,7 +46,7 @@ def column_names(
         names = {position: unnamed(number) for number, position in enumerate(sorted(used))}
         notes.append(
             f"No line names the columns, so they are called {unnamed(0)} to {unnamed(len(names) - 1)}. "
-            "Name them with --names."
+            "Name them with --names, or give their line with --header."
         )
     else:
         names = {position: _tidy(cell) for position, cell in filled(header).items()}

@@ -40,6 +40,15 @@ def find_layout(
     units = [] if header is None else head[header + 1 : start]
     if titles:
         notes.append(f"Skipped {lines_named([line for line, _ in titles])} above the table.")
+    if (
+        header is not None
+        and options.header is None
+        and not shape.is_text(head[header][1])
+        and shape.value_columns
+    ):
+        notes.append(
+            f"Took the numbers on line {head[header][0]} as column names. If they are data, pass --header 0."
+        )
     if units:
         notes.append(
             f"Skipped {lines_named([line for line, _ in units])} under the header, as units or remarks."
@@ -82,7 +91,7 @@ class _Shape:
 
     def is_text(self, cells: list[str]) -> bool:
         values, words = self.tally(cells)
-        return words >= max(values, 1) or (values == 0 and looks_like_units(cells))
+        return words >= max(values, 1)
 
     def header(self) -> int | None:
         """The index of the record that names the columns, if one does."""
@@ -91,8 +100,11 @@ class _Shape:
         start = self._first_run_of_data()
         texts = [i for i in range(start) if self.is_wide(self.rows[i]) and self.is_text(self.rows[i])]
         numeric = self._numeric_header(texts[-1] + 1 if texts else 0, sure=not texts)
-        if numeric is not None or not texts:
+        if numeric is not None:
             return numeric
+        if not texts:  # unless all its names are the same, which is refused later
+            above = self.rows[start - 1]
+            return start - 1 if start and self.is_text(above) and len(filled(above)) == self.n_used else None
         header = texts.pop()
         while texts and self._names_better(texts[-1], header):
             header = texts.pop()
@@ -145,12 +157,13 @@ class _Shape:
         above, below = filled(self.rows[upper]), filled(self.rows[lower])
         if next(iter(above.values())).endswith(":") or self.is_row(self.rows[upper]):
             return False
+        if self.head[lower][0] - self.head[upper][0] > 1 and not self.is_row(self.rows[lower]):
+            return False
         if looks_like_units(self.rows[lower]) and len(above) >= len(below):
             return True
-        adjacent = self.head[lower][0] - self.head[upper][0] == 1 or self.is_row(self.rows[lower])
         as_distinct = len(set(above.values())) >= len(set(below.values()))
         same_columns = above.keys() >= below.keys() and max(above) < len(self.rows[lower])
-        return adjacent and as_distinct and same_columns and not self.rows[upper][0].startswith("# ")
+        return as_distinct and same_columns and not self.rows[upper][0].startswith("# ")
 
 
 def _steps_evenly(cells: list[str]) -> bool:

@@ -1,6 +1,6 @@
 """From columns of text to numbers, dates and categories, without guessing what a cell could mean."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,6 @@ from hpsearch.data.reading.options import ReadOptions
 from hpsearch.data.reading.strays import refuse_strays, where
 from hpsearch.errors import InputError
 
-_COMMON_GAPS = [*MISSING_AMONG_WORDS, " ", "-"]
 _MARKS, _ORDERS = frozenset(".,"), frozenset({"dmy", "mdy", "ymd"})
 
 
@@ -41,15 +40,19 @@ class Notation:
         self._options, self._separator, self._notes = options, separator, notes
         self._shown: dict[Any, set[str]] = {}
         self.missing_words, self.missing_numbers = _declared_missing(options.missing)
+        self._usual_gaps = [*MISSING_AMONG_WORDS, *self.missing_words, " ", "-"]
 
-    def convert(self, cells: pd.DataFrame, *, values_only: bool = False) -> pd.DataFrame:
-        """Each column as numbers or dates if that is what it holds, and otherwise as categories."""
-        parsed = {name: self._parse(column, values_only) for name, column in cells.items()}
+    def convert(
+        self, cells: Iterable[pd.Series], *, text: Container[Hashable] = (), values_only: bool = False
+    ) -> pd.DataFrame:
+        """Each column as numbers or dates if that is what it holds and it is not in `text`, else as words."""
+        parsed = {
+            column.name: self._labels(column) if column.name in text else self._parse(column, values_only)
+            for column in cells
+        }
         # Settled only after all are parsed, since one column can show how to read another.
         columns = {name: self._settle(c) if isinstance(c, _Spelled) else c for name, c in parsed.items()}
-        return pd.DataFrame(
-            {name: self._finish(column) for name, column in columns.items()}, index=cells.index
-        )
+        return pd.DataFrame({name: self._finish(column) for name, column in columns.items()})
 
     def categories(self, cells: pd.Series, gaps: frozenset[str] = MISSING_AMONG_WORDS) -> pd.Series:
         """The stripped text of each cell, or NaN for a gap."""
@@ -57,16 +60,14 @@ class Notation:
         labels = {cell: np.nan if cell.strip() in gaps else cell.strip() for cell in cells.unique()}
         return cells.map(labels).infer_objects()
 
+    def _labels(self, cells: pd.Series) -> pd.Series:
+        return self.categories(cells, gaps=frozenset()).astype("category")
+
     def _parse(self, cells: pd.Series, values_only: bool) -> pd.Series | _Spelled:
-        present = ~cells.isin([*_COMMON_GAPS, *self.missing_words]).to_numpy()
-        bare = bare_numbers(cells.to_numpy()[present])
-        if bare and (bare[1] is None or self._options.decimal in (None, bare[1])):
-            self._shown.setdefault(cells.name, set()).update(bare[1] or ())
-            values = np.full(len(cells), np.nan)
-            values[present] = bare[0]
-            return (
-                _whole(pd.Series(values, cells.index)) if bare[1] is None else pd.Series(values, cells.index)
-            )
+        bare = bare_numbers(cells) or bare_numbers(cells.mask(cells.isin(self._usual_gaps), "nan"))
+        if bare and (bare.mark is None or self._options.decimal in (None, bare.mark)):
+            self._shown.setdefault(cells.name, set()).update(bare.mark or ())
+            return bare.values if bare.mark else _whole(bare.values)
         cells = cells.map(str.strip)
         distinct = [
             cell for cell in cells.unique() if not (cell in self.missing_words or means_missing(cell))

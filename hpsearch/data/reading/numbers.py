@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~"))}
 _LOOKALIKES = str.maketrans("\u2212\u2013\xa0\u2009\u202f\u2019", "--   '") | _FULL_WIDTH
@@ -50,20 +51,26 @@ def reads_either_way(cell: str) -> bool:
     return bool(_EITHER_MARK.fullmatch(cell))
 
 
-def bare_numbers(cells: np.ndarray) -> tuple[np.ndarray, str | None] | None:
-    """The values and decimal mark of cells that all hold a bare number, converted at once.
+class BareNumbers(NamedTuple):
+    values: pd.Series
+    mark: str | None
+
+
+def bare_numbers(column: pd.Series) -> BareNumbers | None:
+    """A column whose cells all hold a bare number, converted at once.
 
     None if any cell needs a closer look, or if no cell proves that the mark is the decimal one.
     """
+    cells = column.tolist()
     text = "\0".join(cells)
     marks = [mark for mark in ".," if mark in text]
     if len(marks) == 2 or "_" in text:  # float() would read 2024_01 as 202401
         return None
+    mark = marks[0] if marks else None
     try:
-        values = np.array(text.replace(",", ".").split("\0") if marks == [","] else cells, dtype=float)
+        values = np.fromiter(map(float, text.replace(",", ".").split("\0") if mark == "," else cells), float)
     except ValueError:
         return None
-    if not marks:
-        return values, None
-    proven = any(marks[0] in cell and not reads_either_way(cell) for cell in cells)
-    return (values, marks[0]) if proven else None
+    if mark and not any(mark in cell and not reads_either_way(cell) for cell in cells):
+        return None
+    return BareNumbers(pd.Series(values, column.index), mark)

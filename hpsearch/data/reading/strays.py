@@ -23,10 +23,12 @@ def refuse_strays(cells: pd.Series, distinct: list[str], dates: str | None, valu
     with_units = len(forms) > 3 * n_words and (
         len(forms) > _FEW_LEVELS or any(" " in c for c in counts.index)
     )
-    if not (values_only or mostly or with_units):
+    if not (values_only or mostly or with_units or (n_words == 0 and "numbers" in by_form)):
         return
     stray = next(cell for cell in distinct if _form(cell, dates) != usual)
-    remedy = f"Correct the cell, or pass --missing {shell_word(stray[:60])} if it marks a gap"
+    line = cells.index[(cells == stray).argmax()]
+    remedy = f"Correct the cell, or pass --missing {shell_word(stray[:60])} if it marks a gap, --skip {line} "
+    remedy += "if the line is not data"
     if not values_only:
         name = shell_word(str(cells.name))
         remedy += f", --text {name} if the column holds categories, or --ignore {name} to do without it"

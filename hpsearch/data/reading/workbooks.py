@@ -88,7 +88,7 @@ def _as_text(value: object) -> str:
     if isinstance(value, timedelta):
         minutes, seconds = divmod(value.total_seconds(), 60)
         return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
-    return str(value)
+    return str(value).replace("\0", "")
 
 
 def _refuse_vast_sheets(file: BinaryIO) -> None:

@@ -1,0 +1,102 @@
+import json
+
+import numpy as np
+import optuna
+import pytest
+
+from hpsearch import GPRegressor, load, problems
+from hpsearch.models import catalogue
+
+X, y = problems.example(50)
+
+
+@pytest.fixture(autouse=True)
+def table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    X.join(y).to_csv("runs.csv", index=False)
+
+
+def test_the_model_is_the_one_that_python_fits(run):
+    status, out, err = run("fit", "runs.csv", "--target", "YIELD", "--out", "new/m.npz")
+    assert status == 0 and "Using all 50 rows" in err
+    assert "Q2" in out and out.splitlines()[-1].split()[0] == "stirring"
+    expected = GPRegressor(target_transform="auto").fit(X, y).predict(X)
+    np.testing.assert_allclose(load("new/m.npz").predict(X), expected, rtol=1e-6)
+
+
+def test_the_logarithm_is_chosen_unless_turned_off(run):
+    X.assign(rate=np.exp(y / 8)).to_csv("runs.csv", index=False)
+    assert json.loads(run("fit", "runs.csv", "--format", "json").out)["target_transform"] == "log"
+    assert run("fit", "runs.csv", "--transform", "none").status == 0
+    assert load("model.npz").target_transform_ is None
+
+
+def test_options_reach_the_model_and_the_study(run):
+    options = (
+        "--model rbf --objective loo --sampler random --trials 7 --seed 3 --transform none --outliers keep"
+    )
+    finished = run(
+        "fit",
+        "runs.csv",
+        "--inputs",
+        "time,catalyst",
+        *options.split(),
+        "--storage",
+        "s.db",
+        "--format",
+        "csv",
+    )
+    assert finished.out.startswith("input,length_scale,importance")
+    model = load("model.npz")
+    assert (model.kernel, model.objective, model.sampler, model.random_state) == ("rbf", "loo", "random", 3)
+    assert model.input_names_ == ["time", "catalyst"]
+    storage = optuna.storages.RDBStorage("sqlite:///s.db")
+    assert [summary.n_trials for summary in optuna.get_all_study_summaries(storage)] == [7]
+    storage.engine.dispose()
+
+
+@pytest.mark.parametrize("start", ["first.npz", "first.db", "sqlite:///first.db"])
+def test_a_start_from_an_earlier_fit_needs_next_to_no_search(run, start):
+    plain = ["fit", "runs.csv", "--transform", "none", "--outliers", "keep"]
+    run(*plain, "--out", "first.npz", "--storage", "first.db")
+    assert run(*plain, "--start-from", start, "--sampler", "random", "--trials", 2).status == 0
+    assert load("model.npz").objective_value_ == pytest.approx(load("first.npz").objective_value_)
+
+
+def test_a_large_table_gets_a_scalable_model_and_is_told_so(run, monkeypatch):
+    monkeypatch.setattr(catalogue, "MOST_ROWS_FOR_EXACT", 40)
+    assert "approximate model 'local'" in run("fit", "runs.csv").err
+    assert type(load("model.npz")).__name__ == "LocalGPRegressor"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--out runs.csv", "overwrite"),
+        ("--out link.npz", "overwrite"),
+        ("--out s.db --storage sqlite:///s.db", "overwrite"),
+        ("--start-from model.npz", "overwrite"),
+        ("--out .", "folder"),
+        ("--out runs.csv/m.npz", "not a writable folder"),
+        ("--target yeld", "Did you mean 'yield'"),
+        ("--model matern", "Unknown model"),
+        ("--sampler tpee", "Did you mean 'tpe'"),
+        ("--transform sqrt", "sqrt"),
+        ("--start-from absent.npz", "absent.npz"),
+        ("--start-from absent.db", "absent.db"),
+        ("--study a", "--start-from"),
+        ("--curve time", "--curve takes"),
+    ],
+)
+def test_bad_input_is_refused_and_nothing_is_written(run, tmp_path, options, message):
+    (tmp_path / "link.npz").symlink_to("runs.csv")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    status, out, err = run("fit", "runs.csv", *options.split())
+    assert (status, out) == (2, "") and message in err.splitlines()[-1]
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_names_are_neither_markup_nor_terminal_commands(run):
+    X.rename(columns={"time": "[red]t[/red]\x1b[2J"}).join(y).to_csv("runs.csv", index=False)
+    finished = run("fit", "runs.csv")
+    assert "[red]t[/red]\\x1b[2J" in finished.out and "\x1b" not in finished.out + finished.err
