@@ -13,7 +13,7 @@ STAGE_TOLERANCE = 0.3  # nats: a stage need only come close
 
 
 class Continued(Loss):
-    """A loss whose start was tuned on all of its rows, so that restarts and subsets would only lose ground."""
+    """A loss whose start was tuned on all of its rows, so restarts and subsets would only lose ground."""
 
     def __init__(self, loss: Loss, params: Mapping[str, float]) -> None:
         super().__init__(_started_at(loss.model, params), loss.objective, loss.observations)

@@ -62,6 +62,14 @@ def _interactions(fit: Fitted) -> pd.DataFrame:
     return pd.DataFrame(together.clip(max=1.0), index=names, columns=names)
 
 
+def _following(tuned: Posterior, loss: Loss, names: list[str]) -> Loss:
+    """With the chain's partition and start. The prior draws each length scale towards the shared one."""
+    params, model = per_input_params(tuned, names), partitioned(loss.model, kernel_of(tuned.model).partition)
+    scales = tuple(replace(p, median=params[p.name]) for p in model.parameters[:-2])
+    model = replace(model, parameters=scales + model.parameters[-2:])
+    return Continued(Loss(model, loss.objective, loss.observations), params)
+
+
 class AdditiveGPRegressor(ExactGP):
     """A sum of GPs over blocks of inputs, with the blocks found by MCMC (Gardner et al. 2017).
 
@@ -144,9 +152,8 @@ class AdditiveGPRegressor(ExactGP):
             n_inputs = len(kernel_of(loss.model).positions)
             cost = math.log(max(math.comb(n_inputs, 2), 1)) if self.merge_cost is None else self.merge_cost
             found = stage._explored(data, cost)
-        best, *others = found.candidates(self.n_models)
-        loss = Loss(partitioned(loss.model, best), loss.objective, loss.observations)
-        loss = Continued(loss, per_input_params(found.tuned, data.columns.names))
+        others = found.candidates(self.n_models)[1:]
+        loss = _following(found.tuned, loss, data.columns.names)
         learned = work.charged_to(stage._tuned(loss, setting, data, journal))
         affordable = max(int(AVERAGING_WORK / (loss.n_rows**2 * max(n_inputs, 10))), 1)
         notes = learned.notes + found.notes

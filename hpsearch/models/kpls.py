@@ -92,7 +92,7 @@ class KPLSRegressor(ExactGP):
         gradients: Any = None,
         journal: Journal | None = None,
     ) -> Self:
-        """`gradients` has the shape of `X` and holds the slope of `y` in each input; any number for a category."""
+        """`gradients` has the shape of `X`: the slope of `y` in each input, or 0 for a category."""
         require_count("n_components", self.n_components, 1)
         require_count("n_extra", self.n_extra, 0)
         require_number("extra_step", self.extra_step, 1e-6, 0.1)

@@ -144,10 +144,11 @@ class SubspaceGPRegressor(Surrogate):
 
 
 def _described(settings: Settings, n_rows: int) -> str:
+    sampled = f" Leave-one-out figures come from {MOST_SCORED:,} of the rows." * (n_rows > MOST_SCORED)
     kind = "principal components" if settings.projection == "pca" else "inputs chosen at random"
     if settings.n_subsets == 1:
-        return f"One GP on all rows, with up to {settings.n_dimensions} {kind}."
+        return f"One GP on all rows, with up to {settings.n_dimensions} {kind}.{sampled}"
     return (
-        f"An average of {settings.n_subsets} GPs, each on about {n_rows // settings.n_subsets:,} rows and up to "
-        f"{settings.n_dimensions} {kind}."
-    ) + f" Leave-one-out figures come from {MOST_SCORED:,} of the rows." * (n_rows > MOST_SCORED)
+        f"An average of {settings.n_subsets} GPs, each on about {n_rows // settings.n_subsets:,} rows "
+        f"and up to {settings.n_dimensions} {kind}.{sampled}"
+    )

@@ -4,8 +4,6 @@ import math
 from dataclasses import replace
 from functools import cache, lru_cache
 
-import numpy as np
-
 from hpsearch.gp.factor import NotFactorisable
 from hpsearch.gp.gram import Gram, diagonal_of
 from hpsearch.gp.model import Model
@@ -29,22 +27,26 @@ def partitioned(model: Model, partition: Partition) -> Model:
 class Evidence:
     """The log posterior of any partition, up to a constant, at the parameters of the GP `tuned`.
 
-    The prior charges `merge_cost` nats for each block fewer. A move changes two blocks at most, so the
-    matrices of recent blocks are kept, as is the value of every partition met.
+    The prior charges `merge_cost` nats for each block fewer. A move changes two blocks at most, so a
+    covariance is that of `tuned` with a few terms exchanged. Recent terms are kept, as is every value.
     """
 
     def __init__(self, tuned: Posterior, merge_cost: float) -> None:
         self.tuned, self.merge_cost = tuned, merge_cost
-        self.n_inputs = sum(map(len, kernel_of(tuned.model).partition))
+        self._base = set(kernel_of(tuned.model).partition)
+        self._base_matrix = tuned.model.unit_covariance(tuned.values, tuned.observations, keep=False).matrix
+        self.n_inputs = sum(map(len, self._base))
         self._targets = tuned.model.mean.targets(tuned.observations.X, tuned.observations.y)
         self._noise = tuned.model.unit_noise(tuned.values, tuned.observations.noise)
         self._term = lru_cache(self.n_inputs + SPARE_BLOCKS)(self._make_term)
         self.log_density = cache(self._log_density)
 
     def _log_density(self, partition: Partition) -> float:
-        C = np.zeros((len(self._noise), len(self._noise)), order="F")
-        for block in partition:
+        C = self._base_matrix.copy(order="F")
+        for block in sorted(set(partition) - self._base):
             C += self._term(block)
+        for block in sorted(self._base.difference(partition)):
+            C -= self._term(block)
         diagonal_of(C)[:] = 1 + self._noise
         try:
             score = LML().score(

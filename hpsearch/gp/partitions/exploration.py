@@ -21,6 +21,8 @@ from hpsearch.gp.threads import threads_for
 
 ROWS_PER_INPUT = 10  # with fewer, the inputs' own effects could explain any interaction away
 STEPS_BETWEEN_TUNINGS = 25
+MUCH_NOISE = 0.25  # of the variance
+DETAILED_START = {"length_scale": 0.1, "noise_ratio": 1.0}
 
 
 @dataclass
@@ -51,7 +53,7 @@ class Exploration:
 
     def run(self, loss: Loss, start: Partition) -> Findings:
         """`loss` is that of singletons with one shared length scale."""
-        plain = settle(Continued(loss, {}), self._time_left())
+        plain = self._without_interactions(loss)
         positions = kernel_of(plain.model).positions
         affinity = pair_affinity(plain.observations.X, plain.a / (np.abs(plain.a).max() or 1.0), positions)
         ranked = sorted(positions, key=lambda j: -affinity[j].max())
@@ -59,6 +61,14 @@ class Exploration:
         if len(free) == len(positions) and len(plain.a) <= self.most_rows:
             return self._walk(plain, start, affinity)
         return self._walk_on_part(plain, start, affinity, free)
+
+    def _without_interactions(self, loss: Loss) -> Posterior:
+        """What smooth effects leave as noise may be fine detail, which lies in another basin."""
+        smooth = settle(Continued(loss, {}), self._time_left())
+        if smooth.noise_variance < MUCH_NOISE * loss.observations.y.var():
+            return smooth
+        detailed = settle(Continued(loss, DETAILED_START), self._time_left())
+        return max(smooth, detailed, key=lambda gp: gp.log_marginal_likelihood)
 
     def _walk(self, tuned: Posterior, start: Partition, affinity: Array) -> Findings:
         chain, burn_in = Chain(start, affinity, self.rng), self.n_steps // 2
@@ -99,7 +109,7 @@ class Exploration:
         return Findings(tuned, [canonical(draw + held) for draw in found.draws], notes)
 
     def _part_of(self, plain: Posterior, held: Partition, free: Partition) -> Posterior:
-        """A GP of the `free` inputs on a sample of the rows, with the fitted effects of the `held` taken off."""
+        """A GP of the `free` inputs on a sample of the rows, less the fitted effects of the `held`."""
         part = plain.observations.take(np.sort(self.rng.permutation(len(plain.a))[: self.most_rows]))
         if held:
             kernel = kernel_of(plain.model).over(held)

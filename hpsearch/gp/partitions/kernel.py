@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import blas
 
 from hpsearch.gp.kernels import Kernel, Stationary
-from hpsearch.gp.kernels.base import Pullback, Tiles, differences, pullback_of
+from hpsearch.gp.kernels.base import Pullback, Tiles, pullback_of
 from hpsearch.gp.kernels.inputs import Inputs
 from hpsearch.gp.kernels.metric import LONGEST_IN_STARTS, SHORTEST_IN_GAPS
 from hpsearch.gp.problem import Array, Parameter
@@ -45,7 +45,7 @@ class PartitionKernel(Kernel):
         self.columns = list(range(len(inputs.names)))  # the categories too
         self.positions = inputs.varying(range(len(inputs.names)))
         self.partition = singletons(self.positions)
-        self.categorical = inputs.categorical
+        self.centre, self.categorical = inputs.centre, inputs.categorical
         self.units = np.where(inputs.categorical | (inputs.extent == 0), 1.0, inputs.deviation)
         gaps = np.where(inputs.categorical, 1.0, inputs.gap)
         if not self.ard:
@@ -68,13 +68,15 @@ class PartitionKernel(Kernel):
         scales = np.ones(A.shape[1])
         scales[self.positions] = list(self.length_scales(values).values())
         rates = self.shape.stretch**0.5 / scales
-        # Measured from one of the rows, so that a large offset costs no digits.
-        left, right = (np.ascontiguousarray(((X - A[0]) * rates).T) for X in (A, A if B is None else B))
-        farthest = np.ptp(np.hstack([left, right]), axis=1) ** 2
+        a, b = (((X - self.centre) * rates).T for X in (A, A if B is None else B))
+        farthest = np.ptp(np.hstack([a, b]), axis=1) ** 2
+        # [a, 1] . [1, -b] is a - b exactly, and BLAS makes it several times faster than broadcasting.
+        left, right = np.ones((*a.shape, 2)), np.ones((*b.shape, 2))
+        left[..., 0], right[..., 1] = a, -b
 
         def tile(rows: slice, columns: slice) -> tuple[Array, Pullback]:
             def squares(j: int) -> Array:
-                gaps = differences(left[j, rows], right[j, columns])
+                gaps = blas.dgemm(1.0, left[j, rows].T, right[j, columns].T, trans_a=True)
                 return (gaps != 0) * rates[j] ** 2 if self.categorical[j] else np.square(gaps, out=gaps)
 
             terms = _Terms(self, squares, farthest)
