@@ -20,7 +20,7 @@ class Loss(Problem):
         self.targets = model.mean.targets(observations.X, observations.y)
         self.prior = Prior(self.parameters) if objective.has_prior else None
         self.nats_per_unit = objective.nats_per_unit(self.n_rows)
-        self.default_restarts = 2 if objective.has_prior else 6
+        self.default_restarts = 1 if objective.has_prior else 8
         self.searched = np.flatnonzero([not p.fixed for p in model.parameters])
         self._values = model.values_of({})
 

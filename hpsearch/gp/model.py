@@ -14,7 +14,8 @@ from hpsearch.gp.problem import Array, Parameter
 
 NOISE_RATIO_START = 0.02
 NOISE_RATIO_MEDIAN = 0.03
-NOISE_RATIO_SPREAD = 2.0
+NOISE_RATIO_SPREAD = 1.5
+NOISE_RATIO_PROBES = (0.05, 1e-6)
 
 
 def least_jitter(n_rows: int) -> float:
@@ -60,6 +61,7 @@ class Model:
             high=max(100 * unit, 1.0),
             median=NOISE_RATIO_MEDIAN * unit,
             spread=NOISE_RATIO_SPREAD,
+            probes=NOISE_RATIO_PROBES,
         )
         parameters = (
             *kernel.parameters,

@@ -8,7 +8,7 @@ from hpsearch.gp.problem import Array, Parameter
 
 # Student's t on the log scale. Near the median it acts as a log-normal; its tails let plain evidence
 # win, so that an irrelevant input is switched off and a noise-free simulator is interpolated.
-DEGREES_OF_FREEDOM = 3.0
+DEGREES_OF_FREEDOM = 2.0
 
 
 class Prior:

@@ -23,6 +23,8 @@ class Parameter:
     """Of the weak prior, which also says where restarts are drawn."""
     spread: float = 1.0
     """Of that prior, on the log scale."""
+    probes: tuple[float, float] = (1.0, 1.0)
+    """Multiples of the start for the first two restarts, which look for a rough and a smooth function."""
 
     @property
     def fixed(self) -> bool:

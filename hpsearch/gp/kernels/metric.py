@@ -12,8 +12,9 @@ from hpsearch.gp.problem import Array, Parameter
 
 SHORTEST_IN_GAPS = 0.25  # shorter, and neighbouring points are uncorrelated: the kernel is noise
 LONGEST_IN_STARTS = 1000.0  # longer, and the input has no effect
-PRIOR_MEDIAN_IN_STARTS = 1.65
+PRIOR_MEDIAN_IN_STARTS = 2.5
 PRIOR_SPREAD = 1.0
+PROBES = (0.2, 5.0)
 
 
 class MetricKernel(Kernel):
@@ -104,7 +105,5 @@ class MetricKernel(Kernel):
 
 
 def _length_scale(name: str, start: float, gap: float) -> Parameter:
-    low = min(SHORTEST_IN_GAPS * gap, start / 2)
-    return Parameter(
-        name, start, low, LONGEST_IN_STARTS * start, PRIOR_MEDIAN_IN_STARTS * start, PRIOR_SPREAD
-    )
+    low, high = min(SHORTEST_IN_GAPS * gap, start / 2), LONGEST_IN_STARTS * start
+    return Parameter(name, start, low, high, PRIOR_MEDIAN_IN_STARTS * start, PRIOR_SPREAD, PROBES)

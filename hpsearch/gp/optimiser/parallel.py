@@ -30,6 +30,8 @@ def run_each(
     return results
 
 
-def _apart(descent: Callable[[Trace, Array], Result], deadline: float, theta: Array) -> tuple[Result, list[Step]]:
+def _apart(
+    descent: Callable[[Trace, Array], Result], deadline: float, theta: Array
+) -> tuple[Result, list[Step]]:
     trace = Trace(timeout=deadline - time.time())
     return descent(trace, theta), trace.steps

@@ -17,16 +17,15 @@ from hpsearch.gp.problem import Array, Problem
 from hpsearch.gp.trace import Trace
 
 GROWTH = 3
-FEWEST_ROWS = 60
+FEWEST_ROWS = 100
 ROWS_PER_PARAMETER = 6
 FEWEST_EVALUATIONS_TO_RACE = 20
 HEAT_TOL = 0.2  # nats; the optimum moves by more than this from one heat to the next
-SURVIVORS = 3
-MARGIN = 4.0
-MARGIN_PER_ROW = 0.03
+MARGIN = 4.0  # nats behind the leader, plus MARGIN_PER_ROW, within which an optimum goes through
+MARGIN_PER_ROW = 0.08
 SAME_BASIN = 0.5  # in every log parameter, once those far out on a plateau are brought to its edge
 PLATEAU_IN_SPREADS = 3.0
-HOPE = 4.0
+HOPE = 4.0  # times the gain that its next step promises, is all that a descent is expected to find
 
 
 def multistart(
@@ -42,18 +41,39 @@ def multistart(
     """Warm `starts` go first, on all rows. Restarts are then left out unless they proved misleading."""
     final = _Heat(problem, min(max(1e-4 * problem.n_rows, 0.005), 0.2) if tol is None else tol, subset=False)
     restarts = random_starts(problem, problem.default_restarts if n_restarts is None else n_restarts, seed)
-    if not len(starts) or n_restarts is not None:
-        final.run(starts, trace, spread)
+    warm = final.run(starts, trace, spread)[0].value if len(starts) else None
+    if warm is None or n_restarts is not None:
         _race(final, [problem.start, *restarts], trace, spread)
-        return
-    warm = final.run(starts, trace, spread)[0].value
-    if _race(final, [problem.start], trace, spread)[0].value < warm - 1:
+    elif _race(final, [problem.start], trace, spread)[0].value < warm - 1:
         _race(final, restarts, trace, spread)
+    else:
+        return
+    if restarts:
+        _reopen(final, trace)
+
+
+def _reopen(final: "_Heat", trace: Trace) -> None:
+    """Descend once more with the inputs that were switched off brought back.
+
+    A weak effect can pass for noise on a subset, and from there no small step uncovers it.
+    """
+    problem, best = final.problem, min(final.found, key=lambda optimum: optimum.value)
+    spreads = np.array([p.spread for p in problem.parameters])
+    off = best.theta > problem.start + PLATEAU_IN_SPREADS * spreads
+    if not off.any():
+        return
+
+    def goes_back(target: Array, value: float, promised: float) -> bool:
+        return value - promised > best.value and bool((target > problem.start + 2 * spreads)[off].all())
+
+    theta = np.where(off, problem.start + 0.5, best.theta)
+    descend(problem, trace, theta, final.tol, hopeless=goes_back)
 
 
 def _race(final: "_Heat", thetas: list[Array], trace: Trace, spread: Spread) -> list[Optimum]:
     problem = final.problem
     sizes = _sizes(problem) if trace.max_evaluations >= FEWEST_EVALUATIONS_TO_RACE else []
+    survivors = max(2, len(thetas) // 2)
     for index, size in enumerate(sizes):
         part = problem.on_subset(size)
         if part is None or not thetas:
@@ -63,7 +83,7 @@ def _race(final: "_Heat", thetas: list[Array], trace: Trace, spread: Spread) -> 
         with trace.rationed(1 / (len(sizes) - index + 1)):
             ranked = _Heat(part, HEAT_TOL, subset=True).run(thetas + fresh, trace, spread)
         margin = MARGIN + MARGIN_PER_ROW * size
-        thetas = [found.theta for found in ranked[:SURVIVORS] if found.value <= ranked[0].value + margin]
+        thetas = [found.theta for found in ranked[:survivors] if found.value <= ranked[0].value + margin]
     final.near_optimum = bool(sizes)
     return final.run(thetas, trace, spread)
 
@@ -111,6 +131,7 @@ class _Heat:
     def _is_known(self, theta: Array, value: float) -> bool:
         theta = theta.clip(*self._edges)
         return any(
-            value > known.value - self.tol and np.abs(theta - known.theta.clip(*self._edges)).max() < SAME_BASIN
+            value > known.value - self.tol
+            and np.abs(theta - known.theta.clip(*self._edges)).max() < SAME_BASIN
             for known in self.found
         )

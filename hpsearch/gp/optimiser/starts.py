@@ -4,10 +4,14 @@ import numpy as np
 
 from hpsearch.gp.problem import Array, Problem
 
+WIDTH_IN_SPREADS = 2.0
+
 
 def random_starts(problem: Problem, count: int, seed: int) -> list[Array]:
-    """Around the default start, as widely as each parameter's prior."""
-    rng = np.random.default_rng(seed)
-    spread = np.array([p.spread for p in problem.parameters])
-    moves = rng.standard_normal((count, len(spread))) * spread
-    return list((problem.start + moves).clip(problem.lower, problem.upper))
+    """The parameters' own probes, then draws around the default start, wider than the prior."""
+    moves = list(np.log([p.probes for p in problem.parameters]).T[:count])
+    moves = [move for move in moves if move.any()]
+    if count > len(moves):
+        spread = WIDTH_IN_SPREADS * np.array([p.spread for p in problem.parameters])
+        moves += list(np.random.default_rng(seed).standard_normal((count - len(moves), len(spread))) * spread)
+    return [(problem.start + move).clip(problem.lower, problem.upper) for move in moves]

@@ -5,8 +5,6 @@ from scipy.linalg import lapack
 
 from hpsearch.gp.problem import Array
 
-DAMP = 1.0
-
 
 def first_model(gradient: Array) -> Array:
     """For an objective without curvature: one whose step moves no parameter by more than 1."""
@@ -26,6 +24,12 @@ def corrected(H: Array, step: Array, change: Array) -> Array:
     return H + change[:, None] * (change / measured) - expected[:, None] * (expected / modelled)
 
 
+def stiffened(H: Array, step: Array, shortfall: float) -> Array:
+    """Made to agree with a step that gained `shortfall` less than it promised."""
+    expected = H @ step
+    return H + expected[:, None] * expected * (2 * shortfall / max(float(step @ expected) ** 2, 1e-24))
+
+
 def newton_step(H: Array, gradient: Array, down: Array, up: Array, radius: float) -> tuple[Array, float]:
     """A step between `down` and `up` that moves no parameter further than `radius`, and its gain.
 
@@ -33,7 +37,7 @@ def newton_step(H: Array, gradient: Array, down: Array, up: Array, radius: float
     """
     down, up = np.maximum(down, -radius), np.minimum(up, radius)
     room = np.where(gradient > 0, -down, up)
-    damping = np.abs(gradient) / np.where(room > 1e-9, 2 * radius / DAMP, 1e-15) + 1e-8
+    damping = np.abs(gradient) / np.where(room > 1e-9, 4 * radius, 1e-15) + 1e-8
     for _ in range(30):
         _, free, failed = lapack.dposv(H + np.diag(damping), -gradient)
         if failed:

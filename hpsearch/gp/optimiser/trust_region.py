@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hpsearch.gp.optimiser.steps import corrected, first_model, newton_step, step_off_plateau
+from hpsearch.gp.optimiser.steps import corrected, first_model, newton_step, step_off_plateau, stiffened
 from hpsearch.gp.problem import Array, Problem
 from hpsearch.gp.trace import BudgetSpent, Trace
 
@@ -58,6 +58,7 @@ class _Descent:
     hopeless: Hopeless | None
     radius: float = FIRST_RADIUS
     may_jump: bool = True
+    tried: float = math.inf
 
     def run(self) -> None:
         here, nats = self.here, self.problem.nats_per_unit
@@ -82,7 +83,9 @@ class _Descent:
             step, promised = newton_step(H, gradient, down, up, self.radius)
             if curvature is None:
                 # A quasi-Newton model may promise little only because it has seen little.
-                settled = promised < self.tol / 10 and np.abs(gradient[np.abs(step) > 1e-9]).sum() < 30 * self.tol
+                settled = (
+                    promised < self.tol / 10 and np.abs(gradient[np.abs(step) > 1e-9]).sum() < 30 * self.tol
+                )
             else:
                 settled = promised < self.tol
                 if promised < 3 and self._jumps(curvature, gradient, promised):
@@ -96,7 +99,9 @@ class _Descent:
                 if gain > 0.6 * promised:
                     self.radius = min(2 * self.radius, LARGEST_RADIUS)
                 # After a small step that went as promised, a gradient would only confirm the end.
-                return curvature is None or gain > min(SETTLED_IN_TOLS * self.tol, np.inf) or gain > 1.3 * promised
+                return curvature is None or promised > SETTLED_IN_TOLS * self.tol or gain > 1.3 * promised
+            if math.isfinite(self.tried):
+                H = stiffened(H, step, self.tried - before + promised)
             self.radius = min(self.radius, float(np.abs(step).max())) / 3
         return False
 
@@ -113,6 +118,7 @@ class _Descent:
         """Evaluate there, and stay if it is lower."""
         theta = theta.clip(self.problem.lower, self.problem.upper)
         value = self.problem.nats_per_unit * self.trace.evaluate(self.problem, theta, subset=self.subset)
+        self.tried = value
         if not value < self.here.value:
             return False
         self.here.theta, self.here.value = theta, value
