@@ -66,6 +66,8 @@ class Surrogate(Readings, RegressorMixin, BaseEstimator, ABC):
         names = [getattr(target, "name", None) for target in targets]
         self._adopt(fits, ["y" if name is None else str(name) for name in names])
         for fit in fits:
+            if isinstance(X, pd.DataFrame) and not X.index.equals(pd.RangeIndex(len(X))):
+                fit.outlier_names = [f"{X.index.name or 'row'} {label}" for label in X.index[fit.outliers]]
             for note in self._outlier_notes(fit):
                 warnings.warn(note, HpsearchWarning, stacklevel=3)
         return self

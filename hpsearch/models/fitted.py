@@ -42,6 +42,8 @@ class Fitted:
     learned: Learned
     logged: bool = False
     outliers: list[int] = field(default_factory=list)
+    outlier_names: list[str] = field(default_factory=list)
+    """As the user's table labels them, if it did."""
 
     @property
     def posterior(self) -> Predictive:

@@ -18,8 +18,9 @@ def most_exact_rows() -> int:
 
 def require_exact_size(n_rows: int) -> None:
     if n_rows > 1000 and n_rows > most_exact_rows():
+        gigabytes = MATRICES_AT_PEAK * 8e-9 * n_rows**2
         raise InputError(
-            f"An exact GP on {n_rows:,} distinct rows needs about {MATRICES_AT_PEAK * 8e-9 * n_rows**2:,.0f} GB "
+            f"An exact GP on {n_rows:,} distinct rows needs about {gigabytes:,.0f} GB "
             f"of memory; the limit here is {most_exact_rows():,} rows. "
             "Use LocalGPRegressor or SparseGPRegressor (--model local or sparse)."
         )

@@ -1,9 +1,84 @@
-"""Gross outliers, such as a slipped decimal."""
+"""Gross outliers, such as a slipped decimal.
+
+A row is set aside only if it dominates the errors, is far beyond the worst of the other rows once the
+model is fitted without it, and has no neighbour that departs the same way, as the flank of a peak would.
+"""
 
 from collections.abc import Callable
 
+import numpy as np
+from numpy.typing import NDArray
+
+from hpsearch.gp.problem import Array
 from hpsearch.models.fitted import Fitted
+
+FEWEST_ROWS = 8
+MOST_SUSPECTS = 10
+ROUNDS = 2
+SUSPECT_IN_MEDIANS = 7.0
+SUSPECT_IN_SPREADS = 0.5  # of the target: a smaller error cannot ruin a model
+DOMINANT_SHARE = 0.4
+GROSS_Z = 8.0
+GROSS_IN_WORST_OTHERS = 2.5
+NEIGHBOURS = 3
+SUPPORTING_Z = 3.0
+SUPPORTING_SHARE = 0.08  # of the suspect's own residual
 
 
 def without_outliers(fit: Fitted, refit: Callable[[list[int]], Fitted]) -> Fitted:
+    """`fit` itself, or the result of `refit` on the positions of the rows to set aside."""
+    suspects, trial = [], fit
+    for _ in range(ROUNDS):  # a large outlier can hide a smaller one
+        if not (more := _suspects(trial)):
+            break
+        suspects = sorted(suspects + more)
+        trial = refit(suspects)
+    while suspects:
+        confirmed = [row for row in suspects if _is_gross(trial, row) and not _is_supported(trial, row)]
+        if confirmed == suspects:
+            return trial
+        suspects = confirmed
+        trial = refit(suspects) if suspects else fit
     return fit
+
+
+def _suspects(fit: Fitted) -> list[int]:
+    """By three measures, since a fit that has bent itself to an outlier can hide it from any one."""
+    y, z = fit.modelled.y[fit.kept], fit.standardised_residuals[fit.kept]
+    if len(y) < FEWEST_ROWS or not fit.posterior.signal_variance:
+        return []
+    errors = np.abs(np.nan_to_num(y - fit.left_out[0][fit.kept]))
+    extremes = np.abs(y - np.median(y))
+    found = np.unique(np.concatenate([_dominant(values) for values in (np.nan_to_num(z), errors, extremes)]))
+    # An extreme value that the other rows largely foresee is part of the pattern.
+    least = np.maximum(SUSPECT_IN_SPREADS * np.delete(y, found).std(), extremes[found] / 3)
+    return fit.kept[found[errors[found] > least]].tolist()
+
+
+def _dominant(values: Array) -> NDArray[np.intp]:
+    """The few largest, if they are far from typical and make up much of the sum of squares."""
+    squares = values**2
+    worst = np.argsort(-squares)[: min(MOST_SUSPECTS, len(values) // FEWEST_ROWS)]
+    worst = worst[squares[worst] > max(SUSPECT_IN_MEDIANS**2 * np.median(squares), squares[worst[0]] / 3)]
+    dominates = squares[worst].sum() > DOMINANT_SHARE * squares.sum()
+    return worst if dominates else worst[:0]
+
+
+def _is_gross(fit: Fitted, row: int) -> bool:
+    if not fit.posterior.signal_variance:  # the one event in a flat record is the signal, not a slip
+        return False
+    z = np.abs(fit.standardised_residuals)
+    few_rows = 1 + 2 * len(fit.learned.params) / len(fit.kept)
+    return bool(z[row] > max(GROSS_Z * few_rows, GROSS_IN_WORST_OTHERS * np.nanmax(z[fit.kept])))
+
+
+def _is_supported(fit: Fitted, row: int) -> bool:
+    data, scales = fit.modelled, fit.posterior.length_scales()
+    used = list(scales) or np.flatnonzero(~data.columns.constant).tolist()
+    units = np.array(list(scales.values())) if scales else data.X[:, used].std(axis=0)
+    distances = np.square((data.X[:, used] - data.X[row, used]) / units).sum(axis=1)
+    distances[row] = np.inf
+    nearest = np.argsort(distances)[:NEIGHBOURS]
+    residuals, z = data.y - fit.left_out[0], fit.standardised_residuals
+    alike = residuals[nearest] / residuals[row] > SUPPORTING_SHARE
+    return bool((alike & (np.abs(z[nearest]) > SUPPORTING_Z)).any())

@@ -113,11 +113,12 @@ class Readings:
         if not fit.outliers:
             return []
         measured, expected = fit.data.y, fit.in_target_units(fit.left_out[0])
+        names = fit.outlier_names or [f"row {row} (counting from 0)" for row in fit.outliers]
         return [
-            f"Row {row} (counting from 0) was set aside as an outlier: it has {measured[row]:.6g} where the "
-            f"other rows predict {expected[row]:.6g}, a leave-one-out residual of "
-            f"{measured[row] - expected[row]:.6g}. If it is right, fit with outliers='keep'."
-            for row in fit.outliers
+            f"Set aside as an outlier: {name} has {measured[row]:.6g} where the other rows predict "
+            f"{expected[row]:.6g}, a leave-one-out residual of {measured[row] - expected[row]:.6g}. "
+            "If it is right, fit with outliers='keep' (--outliers keep)."
+            for row, name in zip(fit.outliers, names, strict=True)
         ]
 
     def training_data(self) -> tuple[pd.DataFrame, Any]:
@@ -144,8 +145,9 @@ class Readings:
         loo = self.loo().iloc[fit.kept]
         error = ((loo["measured"] - loo["mean"]) ** 2).mean() ** 0.5
         scale = " (of the logarithm)" * fit.logged
+        size = f"{len(fit.kept):,} rows, {self.n_features_in_} inputs"
         lines = [
-            f"{type(self).__name__} for {self.target_name_}: {len(fit.kept):,} rows, {self.n_features_in_} inputs",
+            f"{type(self).__name__} for {self.target_name_}: {size}",
             f"  leave-one-out Q2 {self.q2_:.4f}, RMSE {error:.4g}",
             f"  signal sd {self.signal_variance_**0.5:.4g}, noise sd {self.noise_variance_**0.5:.4g}{scale}",
         ]

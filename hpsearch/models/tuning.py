@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
@@ -16,6 +17,12 @@ from hpsearch.search.run import Search, params_from, run_search
 
 BUDGET = ("n_trials", "n_restarts", "timeout", "tol", "n_jobs")
 NOT_OF_THE_RESULT = ("storage", "n_jobs", "start_from", "sampler")
+MEANINGS = {
+    ("length_scale", "upper"): ", so as smooth as is allowed (by default, all but ignored)",
+    ("length_scale", "lower"): ", so the target may vary faster than the rows can show",
+    ("noise_ratio", "upper"): ", so the target looks like pure noise",
+    ("noise_ratio", "lower"): ", so the target looks free of noise",
+}
 
 
 def tune(
@@ -57,20 +64,26 @@ def warm_starts(start_from: Any, problem: Problem) -> list[Array]:
     if not any(parameter.name in params for parameter in problem.parameters):
         raise InputError(
             f"start_from names {list(params)[:5]}, but this model's parameters are "
-            f"{[p.name for p in problem.parameters][:5]}. They are matched by column name: rename the columns."
+            f"{[p.name for p in problem.parameters][:5]}. "
+            "They are matched by column name: rename the columns."
         )
     return [problem.theta_of(params)]
 
 
 def notes_on_bounds(problem: Problem, theta: Array) -> list[str]:
-    notes = []
+    """Name the parameters that the search would have moved further."""
+    by_meaning = defaultdict(list)
     for side, bound in (("lower", problem.lower), ("upper", problem.upper)):
-        if names := [
-            p.name for p, gap in zip(problem.parameters, theta - bound, strict=True) if abs(gap) < 0.01
-        ]:
-            shown = ", ".join(names[:10]) + f" and {len(names) - 10} more" * (len(names) > 10)
-            notes.append(f"Left on the {side} bound: {shown}.")
-    return notes
+        for parameter, gap in zip(problem.parameters, theta - bound, strict=True):
+            if abs(gap) < 0.01:
+                by_meaning[side, MEANINGS.get((parameter.name.partition("[")[0], side), "")].append(
+                    parameter.name
+                )
+    return [
+        f"Left on the {side} bound{meaning}: {', '.join(names[:10])}"
+        + (f" and {len(names) - 10} more." if len(names) > 10 else ".")
+        for (side, meaning), names in by_meaning.items()
+    ]
 
 
 def _own_journal(
