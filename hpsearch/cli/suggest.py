@@ -1,6 +1,108 @@
 """The `suggest` command."""
 
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
-def suggest() -> None:
+from typer import Option
+
+from hpsearch.cli.options import (
+    Columns,
+    DataArgument,
+    FormatOption,
+    Reading,
+    SeedOption,
+    checked_table,
+    grouped_options,
+)
+from hpsearch.cli.output import Format, note, show
+from hpsearch.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+BOUNDS_HELP = "As in temp=20:80, temp=50 or solvent=water,ethanol. Repeatable.  [default: as measured]"
+STEP_HELP = "Keep an input to multiples, as in temp=5; 0 allows any value. Repeatable."
+SUM_HELP = "Inputs whose sum must stay as it is, or none. Repeatable.  [default: found in the table]"
+
+
+@grouped_options
+def suggest(
+    *,
+    data: DataArgument,
+    columns: Columns,
+    maximize: Annotated[bool, Option("--maximize", help="Look for a high target.")] = False,
+    minimize: Annotated[bool, Option("--minimize", help="Look for a low target.")] = False,
+    n: Annotated[int, Option("-n", min=1, metavar="N", help="How many experiments.")] = 3,
+    candidates: Annotated[Path | None, Option(metavar="FILE", help="A table to choose rows from.")] = None,
+    bounds: Annotated[list[str] | None, Option(metavar="NAME=RANGE", help=BOUNDS_HELP)] = None,
+    step: Annotated[list[str] | None, Option(metavar="NAME=SIZE", help=STEP_HELP)] = None,
+    sums: Annotated[list[str] | None, Option("--sum", metavar="A,B", help=SUM_HELP)] = None,
+    model: Annotated[str | None, Option(metavar="NAME", help="A kernel or a scalable model.")] = None,
+    acquisition: Annotated[str, Option(metavar="NAME", help="ei, gp-ucb, rgp-ucb or irgp-ucb.")] = "ei",
+    level: Annotated[float, Option(metavar="SHARE", help="The level of the intervals.")] = 0.95,
+    seed: SeedOption = 0,
+    format: FormatOption = Format.TABLE,
+    reading: Reading,
+) -> None:
     """Suggest what to measure next."""
-    raise NotImplementedError
+    if maximize == minimize:
+        raise InputError("Say which way is better: give either --maximize or --minimize.")
+    check = checked_table(data, columns, reading)
+    pool = None if candidates is None else _candidates(candidates, reading)
+    from hpsearch.models.suggest import suggest
+
+    table = suggest(
+        check.X,
+        check.y,
+        "maximize" if maximize else "minimize",
+        pool,
+        n,
+        seed,
+        bounds={name: _range(text, check.X.get(name)) for name, text in _pairs("--bounds", bounds or ())},
+        steps={name: _number(text) for name, text in _pairs("--step", step)} if step else None,
+        sums=[group.split(",") for group in sums if group != "none"] if sums else None,
+        model=model,
+        acquisition=acquisition,
+        level=level,
+    )
+    note(*table.attrs["notes"])
+    if pool is not None:
+        table = (
+            table.drop(columns=[check.y.name], errors="ignore")
+            if _is_blank(table.get(check.y.name))
+            else table
+        )
+        table = table.reset_index(allow_duplicates=True)
+    show(table, format)
+
+
+def _candidates(path: Path, reading: Reading) -> "pd.DataFrame":
+    """Options that name places in the data's file do not carry over; those on notation do."""
+    return Reading(
+        missing=reading.missing, decimal=reading.decimal, dates=reading.dates, encoding=reading.encoding
+    ).read(path)
+
+
+def _is_blank(column: "pd.Series | None") -> bool:
+    return column is not None and bool(column.isna().all())
+
+
+def _pairs(option: str, texts: Sequence[str]) -> list[tuple[str, str]]:
+    pairs = [text.rpartition("=")[::2] for text in texts]
+    for text, (name, value) in zip(texts, pairs, strict=True):
+        if not name or not value:
+            raise InputError(f"{option} takes NAME=VALUE, as in temp=50; got {text!r}.")
+    return pairs
+
+
+def _range(text: str, column: "pd.Series | None") -> list[str]:
+    is_amount = column is not None and column.dtype.kind in "iufM"
+    return text.split(":" if is_amount else ",")
+
+
+def _number(text: str) -> Any:
+    try:
+        return float(text)
+    except ValueError:
+        raise InputError(f"--step takes a number, as in temp=5; got {text!r}.") from None

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
 
 from hpsearch.gp.problem import Array
 
@@ -40,12 +39,10 @@ class Region:
         moved = np.where(self.categorical, rng.random(centres.shape), shifted.clip(0.0, 1.0))
         return self.snap(np.where(moves, moved, centres))
 
-    def distances(self, A: Array, B: Array) -> Array:
+    def distances(self, points: Array, point: Array) -> Array:
         """The largest difference in any coordinate; two categories are 1 apart."""
-        apart = cdist(A, B, "chebyshev")
-        if self.categorical.any():
-            apart[cdist(A[:, self.categorical], B[:, self.categorical], "chebyshev") > SAME_POINT] = 1.0
-        return apart
+        gaps = np.abs(points - point)
+        return np.where(self.categorical, gaps > SAME_POINT, gaps).max(axis=1)
 
 
 def ranked_points(
@@ -81,7 +78,7 @@ def _spaced(points: Array, values: Array, region: Region) -> list[int]:
     chosen: list[int] = []
     while len(order) and len(chosen) < N_STARTS:
         chosen.append(order[0])
-        order = order[region.distances(points[order[:1]], points[order])[0] > START_SPACING]
+        order = order[region.distances(points[order], points[order[0]]) > START_SPACING]
     return chosen
 
 

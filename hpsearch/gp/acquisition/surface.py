@@ -14,9 +14,11 @@ LEAST_VARIANCE = 1e-14  # as a share of the signal's: anything less is rounding
 
 
 def scores(posterior: Predictive, score: Score, X: Array) -> Array:
-    mean, variance = posterior.moments(X)
-    least = LEAST_VARIANCE * posterior.signal_variance or 1.0
-    return score(mean, np.sqrt(np.maximum(variance, least)))[0]
+    return scores_of(score, *posterior.moments(X), posterior.signal_variance)
+
+
+def scores_of(score: Score, mean: Array, variance: Array, signal_variance: float) -> Array:
+    return score(mean, np.sqrt(np.maximum(variance, LEAST_VARIANCE * signal_variance)))[0]
 
 
 class Slopes:

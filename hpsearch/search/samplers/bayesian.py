@@ -1,71 +1,169 @@
 """Bayesian optimisation on the package's own GP, with interchangeable acquisition rules."""
 
+import math
 import threading
-from functools import partial
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from optuna import Study
+from optuna.distributions import BaseDistribution
 from optuna.search_space import IntersectionSearchSpace
 from optuna.study import StudyDirection
-from optuna.trial import FrozenTrial
+from optuna.trial import FrozenTrial, TrialState
 
+from hpsearch.errors import HpsearchWarning, InputError
 from hpsearch.gp import kernels
 from hpsearch.gp.acquisition import rules
-from hpsearch.gp.acquisition.ascent import ascend
-from hpsearch.gp.acquisition.maximise import SAME_POINT, ranked_points
-from hpsearch.gp.acquisition.surface import Slopes, scores
-from hpsearch.gp.acquisition.tracker import Settings, Tracker, observed
+from hpsearch.gp.acquisition.choice import Chooser
+from hpsearch.gp.acquisition.tracker import Settings
 from hpsearch.gp.threads import threads_for
 from hpsearch.search.samplers.cube import CubeSampler, SearchSpace
-from hpsearch.search.samplers.history import Encoding, History
+from hpsearch.search.samplers.history import Encoding, History, Params
+from hpsearch.search.samplers.pool import Pool, held
 
-_ONE_THREAD = threading.Lock()
+_ONE_THREAD = threading.Lock()  # not an attribute, which would stop samplers being copied
 
 
 class GPSampler(CubeSampler):
+    """Models the parameters that all complete trials share; the others are drawn uniformly.
+
+    acquisition: "ei", "gp-ucb", "rgp-ucb", "irgp-ucb", or a `hpsearch.gp.acquisition.rules.Acquisition`.
+    n_startup_trials: how many trials are random.
+    candidates: a DataFrame or a list of dicts. Each trial takes a row, and the study stops after the last.
+    kernel: a stationary kernel or its name. Its length scales are shares of each parameter's range.
+    noise_ratio: fixes the noise variance as this ratio of the signal's, instead of learning it.
+    refit_every: trials between searches for the GP's parameters; by default, as the study grows by 8%.
+    compress: whether the GP may model a logarithm of the values, where that fits them better.
+    """
+
     def __init__(
-        self, acquisition: str | rules.Acquisition = "ei", seed: int | None = 0, *, n_startup_trials: int = 10
+        self,
+        acquisition: str | rules.Acquisition = "ei",
+        seed: int | None = 0,
+        *,
+        n_startup_trials: int = 10,
+        candidates: Any = None,
+        kernel: str | kernels.Kernel = "matern52",
+        noise_ratio: float | None = None,
+        refit_every: int | None = None,
+        compress: bool = True,
     ) -> None:
         super().__init__(seed)
+        _require_count("n_startup_trials", n_startup_trials, 0)
         self.acquisition, self.n_startup_trials = rules.make(acquisition), n_startup_trials
+        self._settings = _settings(kernels.make(kernel), noise_ratio, refit_every, compress)
+        self._pool = None if candidates is None else Pool(candidates)
+        self._begin(None)
+
+    def _begin(self, identity: object) -> None:
+        self._identity = identity
         self._shared = IntersectionSearchSpace()
-        self._space: SearchSpace = {}
+        self._modelled: tuple[History, Chooser] | None = None
+        self._proposed: dict[int, Params] = {}
+
+    def _trials(self, study: Study) -> list[FrozenTrial]:
+        """Also forgets the study before, if the sampler has been handed to another."""
+        _require_one_objective(study)
+        trials = study.get_trials(deepcopy=False)
+        identity = study.study_name, study._study_id, [trial.datetime_start for trial in trials[:1]]
+        if identity != self._identity:
+            self._begin(identity)
+        return trials
 
     def infer_relative_search_space(self, study: Study, trial: FrozenTrial) -> SearchSpace:
-        return {name: d for name, d in self._shared.calculate(study).items() if not d.single()}
+        with _ONE_THREAD:
+            self._trials(study)
+            shared = self._shared.calculate(study)
+        names = shared if self._pool is None else self._pool.names
+        return {name: d for name, d in shared.items() if name in names and not d.single()}
 
     def sample_relative(self, study: Study, trial: FrozenTrial, search_space: SearchSpace) -> dict[str, Any]:
-        if not search_space:
+        with _ONE_THREAD:
+            others = [other for other in self._trials(study) if other.number != trial.number]
+            try:
+                with threads_for(len(others)):
+                    proposal = self._propose(study, others, search_space, self.rng(trial.number))
+            except (ArithmeticError, np.linalg.LinAlgError) as error:
+                message = f"Trial {trial.number} is random, because its GP failed: {error!r}."
+                warnings.warn(message, HpsearchWarning, stacklevel=2)
+                self._modelled = None
+                proposal = self._propose(study, others, {}, self.rng(trial.number))
+            self._proposed[trial.number] = proposal
+        return {name: held(d, name, proposal) for name, d in search_space.items() if name in proposal}
+
+    def sample_independent(
+        self, study: Study, trial: FrozenTrial, param_name: str, param_distribution: BaseDistribution
+    ) -> Any:
+        _require_one_objective(study)
+        if self._pool is not None and param_name in self._proposed.get(trial.number, {}):
+            return held(param_distribution, param_name, self._proposed[trial.number])
+        return super().sample_independent(study, trial, param_name, param_distribution)
+
+    def after_trial(
+        self, study: Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None
+    ) -> None:
+        if self._pool is not None:
+            with _ONE_THREAD, suppress(RuntimeError):  # raised under ask and tell, which have no loop to stop
+                if not len(self._pool.untried(self._trials(study), self._proposed)):
+                    study.stop()
+
+    def _propose(
+        self, study: Study, trials: list[FrozenTrial], space: SearchSpace, rng: np.random.Generator
+    ) -> Params:
+        if self._pool is not None:
+            return self._from_pool(self._pool, study, trials, space, rng)
+        if not space:
             return {}
-        with _ONE_THREAD, threads_for(trial.number):
-            if search_space != self._space:
-                self._space = search_space
-                self._history = History(
-                    Encoding(search_space), 1 if study.direction == StudyDirection.MINIMIZE else -1
-                )
-                self._tracker = Tracker(
-                    Settings(kernels.Matern52()), self._history.encoding.region.categorical
-                )
-            evidence = self._history.evidence(study.get_trials(deepcopy=False), {})
-            if len(evidence.losses) < self.n_startup_trials:
-                return {}
-            rng, region = self.rng(trial.number), self._history.encoding.region
-            posterior = self._tracker.posterior(evidence.points, evidence.losses)
-            if len(evidence.pending):
-                posterior = posterior.extended(observed(evidence.pending, posterior.mean(evidence.pending)))
-            X, y = posterior.observations.X, posterior.observations.y
-            stage = rules.Stage(len(y) - self.n_startup_trials + 1, X.shape[1], y.min())
-            score = self.acquisition.score(stage, rng)
-            climb = None
-            if region.continuous.any():
-                scales = (
-                    np.array([v for _, v in sorted(posterior.length_scales().items())]).clip(max=2)
-                    * region.continuous
-                )
-                climb = partial(ascend, Slopes(posterior, score), scales=scales)
-            ranked = ranked_points(
-                partial(scores, posterior, score), region, X[np.argsort(y)[:4]], rng, climb
+        history, chooser = self._model_of(study, space)
+        return history.encoding.params(chooser.in_region(history.evidence(trials, self._proposed), rng))
+
+    def _from_pool(
+        self,
+        pool: Pool,
+        study: Study,
+        trials: list[FrozenTrial],
+        space: SearchSpace,
+        rng: np.random.Generator,
+    ) -> Params:
+        left = pool.untried(trials, self._proposed)
+        left = left if len(left) else np.arange(len(pool.rows))
+        if not space:
+            return pool.rows[rng.choice(left)]
+        history, chooser = self._model_of(study, space)
+        points, evidence = pool.points(history.encoding), history.evidence(trials, self._proposed)
+        return pool.rows[left[chooser.among(points[left], len(points), evidence, rng)]]
+
+    def _model_of(self, study: Study, space: SearchSpace) -> tuple[History, Chooser]:
+        if self._modelled is None or self._modelled[0].encoding.space != space:
+            encoding = Encoding(space)
+            self._modelled = (
+                History(encoding, 1 if study.direction == StudyDirection.MINIMIZE else -1),
+                Chooser(self.acquisition, self._settings, encoding.region, self.n_startup_trials),
             )
-            fresh = (p for p in ranked if region.distances(p[None], X).min() > SAME_POINT)
-            return self._history.encoding.params(next(fresh, ranked[0]))
+        return self._modelled
+
+
+def _settings(kernel: kernels.Kernel, noise_ratio: Any, refit_every: int | None, compress: bool) -> Settings:
+    if not isinstance(kernel, kernels.Stationary) or kernel.columns is not None:
+        raise InputError(
+            f"The sampler needs one stationary kernel on all parameters, such as 'rbf'; got {kernel!r}."
+        )
+    if noise_ratio is not None and not (isinstance(noise_ratio, Real) and 0 <= float(noise_ratio) < math.inf):
+        raise InputError(f"noise_ratio must be at least 0, or None to learn it; got {noise_ratio!r}.")
+    if refit_every is not None:
+        _require_count("refit_every", refit_every, 1)
+    return Settings(kernel, noise_ratio, refit_every, compress)
+
+
+def _require_count(name: str, value: object, least: int) -> None:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}; got {value!r}.")
+
+
+def _require_one_objective(study: Study) -> None:
+    if len(study.directions) > 1:
+        raise InputError("The GP samplers take one objective. For several, use 'tpe', 'sobol' or 'random'.")

@@ -2,27 +2,18 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from optuna.distributions import BaseDistribution, CategoricalDistribution
 from optuna.trial import FrozenTrial, TrialState
 
+from hpsearch.gp.acquisition.choice import Evidence
 from hpsearch.gp.acquisition.maximise import Region
 from hpsearch.gp.problem import Array
 from hpsearch.search.samplers.cube import SearchSpace, from_unit, to_unit
 
 Params = Mapping[str, Any]
-
-
-@dataclass(frozen=True)
-class Evidence:
-    points: Array
-    losses: Array
-    """Infinite for a trial that failed or broke a constraint."""
-    pending: Array
-    """The points of trials that are still running."""
 
 
 class Encoding:
@@ -56,7 +47,7 @@ class Encoding:
 def contains(distribution: BaseDistribution, value: Any) -> bool:
     try:
         return distribution._contains(distribution.to_internal_repr(value))
-    except ValueError:
+    except (TypeError, ValueError):
         return False
 
 

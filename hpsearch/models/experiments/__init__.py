@@ -1,0 +1,1 @@
+"""The parts of `suggest`: which experiments are possible, and how a batch of them is chosen."""
