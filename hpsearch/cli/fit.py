@@ -25,10 +25,14 @@ from hpsearch.cli.output import Format, note, records, say, show
 from hpsearch.errors import InputError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from hpsearch.data.check import DataCheck
     from hpsearch.models.base import Surrogate
+    from hpsearch.models.structure import StructureSelection
 
 MOST_INPUTS_SHOWN = 30
+OF_THE_STRUCTURE_SEARCH = ("sampler", "n_trials", "storage")
 
 
 def _named(help: str) -> Any:
@@ -84,10 +88,13 @@ def fit(
         "random_state": seed,
     }
     options = {name: value for name, value in options.items() if value is not None}
-    fitted = _fit(check, model, curves, select_structure, options)
+    name = model and model.lower()
+    members = {curve: check.find(selection) for curve, selection in curves.items()}
+    selection = _select(check, name, members, options) if select_structure else None
+    fitted = selection.model if selection else _fit(check, name, members, options)
     out.parent.mkdir(parents=True, exist_ok=True)
     fitted.save(out)
-    _show(fitted, check, format)
+    _show(fitted, check, "\n\n".join(part.summary() for part in (selection, fitted) if part), format)
     note(f"Wrote {out}.")
 
 
@@ -127,11 +134,38 @@ def _start(source: str | None, study: str | None) -> Any:
 
 
 def _fit(
-    check: "DataCheck", name: str | None, curves: dict[str, str], select: bool, options: dict[str, Any]
+    check: "DataCheck", name: str | None, curves: dict[str, list[str]], options: dict[str, Any]
 ) -> "Surrogate":
     from hpsearch.models.catalogue import make_model
+    from hpsearch.models.functional import FunctionalGPRegressor
 
-    return make_model(name or _default_model(check), **options).fit(check.X, check.y)
+    if curves:
+        model = FunctionalGPRegressor(curves, **({"kernel": name} if name else {}), **options)
+    else:
+        model = make_model(name or _default_model(check), **options)
+    return model.fit(check.X, check.y)
+
+
+def _select(
+    check: "DataCheck", kernel: str | None, curves: dict[str, list[str]], options: dict[str, Any]
+) -> "StructureSelection":
+    from hpsearch.models.functional import FunctionalGPRegressor
+    from hpsearch.models.structure import select_structure
+
+    if "start_from" in options:
+        raise InputError("Give --start-from or --select-structure, not both: each structure starts afresh.")
+    of_search = {name: value for name, value in options.items() if name in OF_THE_STRUCTURE_SEARCH}
+    of_each_fit = {name: value for name, value in options.items() if name not in of_search}
+    note("Searching for the structure, and again on five folds for a held-out score.")
+    return select_structure(
+        check.X,
+        check.y,
+        curves,
+        kernels=kernel and [kernel],
+        model=FunctionalGPRegressor(n_restarts=0, **of_each_fit),
+        random_state=options["random_state"],
+        **of_search,
+    )
 
 
 def _default_model(check: "DataCheck") -> Any:
@@ -148,7 +182,7 @@ def _default_model(check: "DataCheck") -> Any:
     return scalable
 
 
-def _show(model: "Surrogate", check: "DataCheck", format: Format) -> None:
+def _show(model: "Surrogate", check: "DataCheck", summary: str, format: Format) -> None:
     relevance = model.relevance().reset_index()
     if format is Format.JSON:
         everything = {
@@ -157,17 +191,24 @@ def _show(model: "Surrogate", check: "DataCheck", format: Format) -> None:
             "rows": len(check.y),
             "q2": model.q2_ if math.isfinite(model.q2_) else None,
             "target_transform": model.target_transform_,
+            "summary": summary,
             "params": model.params_,
             "relevance": records(relevance),
             "notes": check.notes + model.notes_,
         }
         print(json.dumps(everything, indent=1))
     elif format is Format.CSV:
-        note(model.summary())
+        note(summary)
         show(relevance, format)
     else:
-        say(model.summary())
+        say(summary)
         say(f"\nWhich inputs matter (importance: share of the variance; effect: in units of {check.y.name}):")
-        show(relevance.dropna(axis=1, how="all").head(MOST_INPUTS_SHOWN), format)
+        show(_tidy(relevance.head(MOST_INPUTS_SHOWN)), format)
         if len(relevance) > MOST_INPUTS_SHOWN:
             say(f"... and {len(relevance) - MOST_INPUTS_SHOWN:,} more with --format csv.")
+
+
+def _tidy(relevance: "pd.DataFrame") -> "pd.DataFrame":
+    """No more digits than the estimates have, and no column of groups if there are none."""
+    tidy = relevance.dropna(axis=1, how="all").round({"importance": 3, "importance_std": 3})
+    return tidy.astype({"group": float} if "group" in tidy else {})

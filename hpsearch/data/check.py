@@ -29,6 +29,10 @@ class DataCheck:
     notes: list[str]
     columns: list[Any]  # all that the table has, used or not
 
+    def find(self, selection: Selection) -> list[Any]:
+        """The table's columns that these names, positions, ranges or patterns stand for."""
+        return select_columns(self.columns, selection)
+
     def __str__(self) -> str:
         return "\n".join(self.notes)
 

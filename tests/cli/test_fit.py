@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import optuna
+import pandas as pd
 import pytest
 
 from hpsearch import GPRegressor, load, problems
@@ -67,6 +68,29 @@ def test_a_large_table_gets_a_scalable_model_and_is_told_so(run, monkeypatch):
     monkeypatch.setattr(catalogue, "MOST_ROWS_FOR_EXACT", 40)
     assert "approximate model 'local'" in run("fit", "runs.csv").err
     assert type(load("model.npz")).__name__ == "LocalGPRegressor"
+
+
+@pytest.fixture
+def spectra():
+    rng = np.random.default_rng(0)
+    height, idle = rng.uniform(size=(2, 30))
+    curves = pd.DataFrame(np.outer(height, np.linspace(1, 2, 6))).add_prefix("nm_")
+    table = curves.assign(idle=idle, y=np.sin(3 * height) + rng.normal(0, 0.01, 30))
+    table.rename_axis("id").to_csv("spectra.csv")
+
+
+@pytest.mark.parametrize("columns", ["nm_*", "nm_0:nm_5", "2:7"])
+def test_a_curve_is_a_pattern_or_a_range(run, spectra, columns):
+    assert run("fit", "spectra.csv", "--curve", f"nir={columns}").status == 0
+    model = load("model.npz")
+    assert model.curves == {"nir": [f"nm_{i}" for i in range(6)]} and model.q2_ > 0.99
+    assert run("predict", "model.npz", "spectra.csv").out.count("\n") == 31
+
+
+def test_selecting_the_structure_reports_a_held_out_score(run, spectra):
+    finished = run("fit", "spectra.csv", "--curve", "nir=nm_*", "--select-structure", "--trials", 4)
+    assert "Chosen: " in finished.out and "held-out Q2" in finished.out
+    assert load("model.npz").q2_ > 0.99
 
 
 @pytest.mark.parametrize(

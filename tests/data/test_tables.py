@@ -1,6 +1,7 @@
 import gzip
 import os
 import threading
+import zipfile
 from datetime import time, timedelta
 
 import numpy as np
@@ -177,6 +178,18 @@ def test_sheets_are_named_and_chosen(book):
     assert list(read_table(path, sheet="second")) == list(read_table(path, sheet=2)) == ["q", "r"]
     with pytest.raises(InputError, match=r"Unknown sheet 'Third'.*'Second'"):
         read_table(path, sheet="Third")
+
+
+def test_an_opendocument_sheet(tmp_path):
+    def row(*numbers):
+        cells = (f'<table:table-cell office:value-type="float" office:value="{n}"/>' for n in numbers)
+        return f"<table:table-row>{''.join(cells)}</table:table-row>"
+
+    with zipfile.ZipFile(tmp_path / "book.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="S">{row(1.5, 2)}{row(3, 4)}</table:table>')
+    assert read_table(tmp_path / "book.ods").to_numpy().tolist() == [[1.5, 2], [3, 4]]
 
 
 def test_a_cell_in_the_far_corner_is_refused_before_it_takes_memory(book):
