@@ -24,6 +24,8 @@ class ReportContent:
     target: str
     verdict: str
     """A few plain sentences. When no method beats the baselines, the first one says so."""
+    headline: str = ""
+    """The opening of the verdict, to be set in bold."""
     recommended: str | None
     """The recommended method's label; None when every run failed."""
 

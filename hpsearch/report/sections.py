@@ -1,6 +1,5 @@
 """What each section of the page shows. A section with nothing to show is None."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from hpsearch.report.content import ReportContent
 from hpsearch.report.figures.axes import is_category
 from hpsearch.report.figures.predictions import LEVEL, coverage_by_level
 from hpsearch.report.figures.tradeoff import finished
+from hpsearch.report.glossary import glossary
 from hpsearch.report.wording import cell, counted, listing, number, percent, span
 
 Section = dict[str, Any]
@@ -18,13 +18,12 @@ Section = dict[str, Any]
 
 def verdict(content: ReportContent) -> Section:
     board, baselines = content.leaderboard, content.baselines
-    headline, *rest = re.split(r"(?<=[.!?])\s+(?=[A-Z])", content.verdict, maxsplit=1)
     chosen = next(board[board["method"] == content.recommended].itertuples(), None)
     rival = next(baselines.sort_values("rmse").itertuples(), None)
     has_error = np.any(baselines["rmse"] > 0) or np.any(finished(board)["rmse"] > 0)
     return {
-        "headline": headline,
-        "rest": "".join(rest),
+        "rest": content.verdict.removeprefix(content.headline).strip(),
+        "constant": content.model is not None and content.model.training_data()[1].nunique() == 1,
         "chosen": chosen,
         "rival": rival,
         "gain": 1 - chosen.rmse / rival.rmse if chosen and rival and rival.rmse > 0 else None,
@@ -111,8 +110,11 @@ def methods(content: ReportContent) -> Section:
         "slowest": ran["seconds"].max(),
         "rows": rows[unfolded].to_dict("records"),
         "more_rows": rows[~unfolded].to_dict("records"),
+        "glossary": glossary(board),
         "has_time_to_best": "seconds_to_1pct" in board,
-        "tradeoff": plots.cost_accuracy(board, baselines=content.baselines, **shared) if len(ran) else None,
+        "tradeoff": plots.cost_accuracy(board, baselines=content.baselines, **shared)
+        if ran["rmse"].any()
+        else None,
         "anytime": plots.anytime(curves, leaderboard=board, **shared) if has_curves else None,
     }
 

@@ -76,13 +76,15 @@ _FONTS = (
     *("Noto Sans CJK JP", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI", "Arial Unicode MS"),
 )
 
+_LOG_STEPS = ((1.1, (1, 1.5, 2, 3, 5, 7)), (2, (1, 2, 5)), (3, (1, 3)), (math.inf, (1,)))
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
 
 @cache
 def _all_settings() -> dict[Any, Any]:
-    """The layouts assume matplotlib's defaults for how things look. How files are saved is left to the user."""
+    """The layouts assume matplotlib's default look. How files are saved is left to the user."""
     looks = ("axes.", "figure.", "font.", "grid.", "legend.", "lines.", "patch.", "text.", "xtick.", "ytick.")
     defaults = {key: mpl.rcParamsDefault[key] for key in mpl.rcParamsDefault if key.startswith(looks)}
     installed = {font.name for font in fontManager.ttflist}
@@ -164,10 +166,10 @@ def log_ticks(axis: Axis, text: Callable[[float], str] = compact) -> None:
     """Plain, well-spaced numbers on a logarithmic axis. Call it once the limits are settled."""
     low, high = sorted(axis.get_view_interval())
     decades = math.log10(high / low)
-    if decades < 0.8:
+    if decades < 0.6:
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     else:
-        steps = (1, 2, 5) if decades < 2 else (1, 3) if decades < 3 else (1,)
+        steps = next(steps for most, steps in _LOG_STEPS if decades < most)
         axis.set_major_locator(LogLocator(subs=steps, numticks=7))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: text(value)))

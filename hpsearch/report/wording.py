@@ -50,7 +50,7 @@ def percent(share: float) -> str:
     """Never rounded to none or all unless it is."""
     if pd.isna(share):
         return MISSING
-    if 0 < share < 0.005:
+    if 0 < share < 0.01:
         return "<1%"
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 

@@ -45,6 +45,7 @@ def made_up_content(
     parts = {
         "target": "yield (%)",
         "verdict": "Use the cheapest of the tied methods. It beats both baselines.",
+        "headline": "Use the cheapest of the tied methods.",
         "recommended": board[board["tied_with_best"]].sort_values("seconds")["method"].iloc[0],
         "leaderboard": board,
         "runs": runs,

@@ -9,6 +9,7 @@ import pytest
 
 from hpsearch import GPRegressor
 from hpsearch.report import sections
+from hpsearch.report.glossary import glossary
 from hpsearch.report.page import render, write_report
 
 MARKUP = "<script>alert(1)</script>"
@@ -88,7 +89,7 @@ def test_every_part_of_the_content_is_shown(html, awkward):
     assert "90 predictions" in page["accuracy"]
     assert all(method in page["cost"] for method in awkward.leaderboard["method"])
     assert "Baseline: linear model 4.00" in page["cost"]
-    assert "Leaving out the 3 least important of the 9 inputs" in page["drivers"]
+    assert "Leaving out 3 of the 9 inputs" in page["drivers"]
     assert all(f"{part} {MARKUP}" in page["limits"] for part in ("cuts", "limits", "reason"))
     assert f"{awkward.suggestions['day'].iloc[6]:%Y-%m-%d}" in page["suggestions"]
 
@@ -150,6 +151,7 @@ def test_a_constant_target(make_content):
     }
     held_out = content.held_out.assign(measured=5.0, mean=5.0, lower=5.0, upper=5.0)
     page = Page(render(replace(content, held_out=held_out, **perfect))).sections
+    assert "the same in every row" in page["verdict"]
     assert "No input has a noticeable effect" in page["drivers"]
     assert "held 100% of the measurements" in page["accuracy"]
 
@@ -169,3 +171,14 @@ def test_a_model_no_better_than_a_baseline_is_not_shown_as_good_news(make_conten
     worse = sections.verdict(replace(content, baselines=content.baselines.assign(rmse=[1.0, 10.0])))
     assert not worse["good_news"]
     assert worse["gain"] == pytest.approx(1 - worse["chosen"].rmse)
+
+
+def test_the_names_that_were_compared_are_explained_and_no_others(make_content):
+    board = make_content(models=("rbf-iso", "my own"), objectives=("loo",), samplers=("tpe",)).leaderboard
+    entries = glossary(board)
+    assert [entry[:2] for entry in entries] == [
+        ("rbf-iso", "model"),
+        ("loo", "objective"),
+        ("tpe", "sampler"),
+    ]
+    assert "share one length scale" in entries[0][2]

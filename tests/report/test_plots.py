@@ -118,7 +118,7 @@ def test_cost_against_accuracy_fills_the_ties_and_joins_the_front(make_content):
 
     assert sum(len(line.get_xdata()) for line in methods) == len(board)
     assert filled == places(board["tied_with_best"])
-    assert set(map(tuple, front.get_xydata())) == places(board["pareto"])
+    assert set(map(tuple, front.get_xydata()[:-1])) == places(board["pareto"])
     assert set(map(tuple, ring.get_xydata())) == places(board["method"] == content.recommended)
 
 

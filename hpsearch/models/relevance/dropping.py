@@ -58,10 +58,13 @@ class DropCheck:
             None: "may or may not lose accuracy",
         }[self.loses_accuracy]
         low, high = self.interval
+        if high < 0:
+            finding = "improves accuracy"
+        names = ", ".join(self.dropped[:8]) + ", ..." * (len(self.dropped) > 8)
         return (
-            f"Leaving out the {len(self.dropped)} least important of the {len(self.dropped + self.kept)} "
-            f"inputs {finding}: the held-out error changes by {self.change:+.0%} "
-            f"(95% confidence: {low:+.0%} to {high:+.0%}). {self.remark}"
+            f"Leaving out {len(self.dropped)} of the {len(self.dropped + self.kept)} inputs ({names}) "
+            f"{finding}: the held-out error changes by {self.change:+z.0%} "
+            f"(95% confidence: {low:+z.0%} to {high:+z.0%}). {self.remark}"
         )
 
 
@@ -179,7 +182,8 @@ def _concluded(untested: DropCheck, folds: pd.DataFrame, n_folds: int, sampled: 
     reach = stdtrit(len(rises) - 1, 0.975) * corrected_error(rises, 1 / (n_folds - 1))
     remark = f"Each of {len(folds)} folds chose its inputs anew, without the rows it was tested on."
     if sampled:
-        remark += f" To save time each was fitted to a sample of about {folds['n_train'].mean():,.0f} rows."
+        size = folds["n_train"].mean()
+        remark += f" To save time each saw a sample of about {size:,.0f} rows, which favours fewer inputs."
     return replace(
         untested,
         folds=folds,

@@ -56,7 +56,7 @@ def _curves(
     if names is None:
         names = [model.input_names_[j] for j in leading(probe, total_effects(probe, rng)[0])[:LEADING]]
     n = len(probe.values)
-    rows = probe.sample(min(n, 200 if n <= 1000 else 100), rng)
+    rows = probe.sample(min(n, 200 if probe.cost <= 1000 else 100 if probe.cost <= 10_000 else 40), rng)
     # A sample of the rows gives the curves their shape; a larger one puts them at the right height.
     height = model.predict(probe.columns.decode(probe.sample(min(n, 500), rng))).mean()
     sampled_height = probe.predictions([rows]).mean()
@@ -86,9 +86,10 @@ def _std_of_average(probe: Probe, j: int, grid: Array, rows: Array) -> Array:
     A covariance costs far more than a mean, so only a few of the rows are taken. An average over fewer
     rows is less certain, so the band errs on the wide side.
     """
-    few = rows[: 32 if len(probe.values) <= 1000 else 10]
+    few = rows[: 32 if probe.cost <= 1000 else 10 if probe.cost <= 10_000 else 6]
+    at_once = 160 if probe.cost <= 10_000 else len(few)
     variances = []
-    for values in np.array_split(grid, -(-len(grid) * len(few) // 160)):
+    for values in np.array_split(grid, -(-len(grid) * len(few) // at_once)):
         _, covariance = probe.posterior(np.vstack([probe.moved(few, j, value) for value in values]))
         by_value = covariance.reshape(len(values), len(few), len(values), len(few)).mean(axis=(1, 3))
         variances.append(by_value.diagonal())

@@ -92,8 +92,7 @@ def leading(probe: Probe, shares: Array) -> NDArray[np.intp]:
 
 
 def _affordable(probe: Probe, n_inputs: int, least: int, most: int) -> int:
-    n_rows, width = probe.values.shape
-    return int(np.clip(WORK / (n_inputs * (n_rows + 4 * width)), least, most))
+    return int(np.clip(WORK / (n_inputs * (probe.cost + 4 * len(probe.varies))), least, most))
 
 
 def _jansen(
@@ -110,7 +109,7 @@ def _posterior_error(probe: Probe, j: int, rng: np.random.Generator) -> float:
 
     For changes d ~ N(m, S) at some pairs of rows, the variance of d'd is 4 m'Sm + 2 tr(SS).
     """
-    pairs = 64 if len(probe.values) <= 1000 else 24
+    pairs = 64 if probe.cost <= 1000 else 24 if probe.cost <= 10_000 else 12
     rows, donors = probe.sample(pairs, rng), probe.sample(pairs, rng)
     mean, covariance = probe.posterior(np.vstack([rows, probe.moved(rows, j, donors[:, j])]))
     change = np.hstack([-np.eye(pairs), np.eye(pairs)]) / np.sqrt(2 * pairs * probe.variance)

@@ -6,12 +6,14 @@ from itertools import islice
 import numpy as np
 
 from hpsearch.errors import InputError
+from hpsearch.gp.approximation import sample_of
 from hpsearch.gp.problem import Array
 from hpsearch.gp.threads import threads_for
 from hpsearch.models.fitted import Fitted
 from hpsearch.models.relevance.stand_ins import find_groups
 
 CELLS_AT_ONCE = 1_000_000
+MOST_ROWS_COMPARED = 20_000  # in the search for stand-ins
 
 
 class Probe:
@@ -26,7 +28,9 @@ class Probe:
         self.values = fit.data.X[fit.kept]
         self.varies = ~self.columns.spanning(self.values).constant
         self.variance = 0.0 if fit.data.is_flat else float(fit.data.y[fit.kept].var())
-        self.groups = find_groups(self.values, self.varies, self.columns.categorical)
+        self.cost = fit.posterior.cost(len(self.values))
+        compared = self.values[sample_of(len(self.values), MOST_ROWS_COMPARED)]
+        self.groups = find_groups(compared, ~self.columns.spanning(compared).constant, self.columns.categorical)
         self._stand_ins = {j: [k for k in group if k != j] for group in self.groups for j in group}
 
     def sample(self, size: int, rng: np.random.Generator) -> Array:

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hpsearch.errors import InputError
-from hpsearch.report.figures.axes import draw_curve, name_rows, one_target
+from hpsearch.report.figures.axes import draw_curve, is_category, name_rows, one_target
 from hpsearch.report.style import BLUE, GREY, INK, label, legend, log_ticks, new_figure, panels, styled
 from hpsearch.report.wording import compact, counted, percent
 
@@ -58,15 +58,13 @@ def main_effects(
         raise InputError("There is no input to plot: name at least one.")
     X, _ = model.training_data()
     by_input = curves.groupby("input", sort=False)
-    figure, grid = panels(len(by_input), columns=2 if len(by_input) == 4 else 3, height=2.0, sharey=True)
+    height = 2.1 if any(is_category(X[name]) for name in by_input.groups) else 1.8
+    figure, grid = panels(len(by_input), height=height, sharey=True, gridspec_kw={"wspace": 0.06})
     for axes, (name, curve) in zip(grid, by_input, strict=True):
         draw_curve(axes, curve.assign(value=curve["value"].infer_objects()), X[name])
         axes.set_xlabel(label(name, 34))
-    figure.supylabel(
-        f"Average predicted\n{label(model.target_name_, 30 * grid[0].get_gridspec().nrows)}",
-        size=9,
-        ma="center",
-    )
+    gap = " " if len(grid) > 3 else "\n"
+    figure.supylabel(f"Average predicted{gap}{label(model.target_name_, 32)}", size=9, ma="center")
     return figure
 
 

@@ -53,17 +53,24 @@ def held_out(predictions: "pd.DataFrame | Surrogate", *, target: str = "") -> Fi
     table, target = _table_of(predictions, target)
     figure = new_figure(3.7)
     scatter, bars = figure.subplots(1, 2, width_ratios=[1.25, 1])
-    shown = _thinned(table)
-    if len(shown) <= 300:
-        scatter.vlines(shown["measured"], shown["lower"], shown["upper"], color=PALE, linewidth=0.6, zorder=1)
-    keys = _draw_points(scatter, shown["measured"], shown["mean"], _inside(shown))
-    _square_limits(scatter, table[["measured", "mean"]].to_numpy(float))
-    scatter.set(xlabel=f"Measured {label(target)}", ylabel=f"Predicted {label(target)}")
-    (diagonal,) = scatter.plot([0, 1], [0, 1], transform=scatter.transAxes, color=INK, linewidth=0.8)
-    promised = _draw_coverage(bars, coverage_by_level(table))
-    keys += [(diagonal, "Perfect prediction"), (promised, "Promised: 95%")]
+    keys = draw_against_measured(scatter, table, target)
+    keys.append((_draw_coverage(bars, coverage_by_level(table)), "Promised: 95%"))
     legend(figure, keys, loc="outside lower center", ncols=4, handletextpad=0.4)
     return figure
+
+
+def draw_against_measured(axes: Axes, table: pd.DataFrame, target: str) -> list[tuple[object, str]]:
+    """Predicted against measured, on one scale. Returns the entries for a legend."""
+    shown = _thinned(table)
+    if len(shown) <= 300:
+        axes.vlines(
+            shown["measured"], shown["lower"], shown["upper"], color=PALE, linewidth=0.6, alpha=0.6, zorder=1
+        )
+    keys = _draw_points(axes, shown["measured"], shown["mean"], _inside(shown))
+    _square_limits(axes, table[["measured", "mean"]].to_numpy(float))
+    axes.set(xlabel=f"Measured {label(target)}", ylabel=f"Predicted {label(target)}")
+    (diagonal,) = axes.plot([0, 1], [0, 1], transform=axes.transAxes, color=INK, linewidth=0.8)
+    return [*keys, (diagonal, "Perfect prediction")]
 
 
 @styled
@@ -146,7 +153,7 @@ def _draw_points(axes: Axes, x: pd.Series, y: pd.Series, inside: pd.Series) -> l
 def _square_limits(axes: Axes, values: np.ndarray) -> None:
     """The same scale on both axes: logarithmic when most rows would otherwise crowd into a corner."""
     low, high = values.min(), values.max()
-    if low > 0 and high > 100 * low and np.median(values) < 0.1 * high:
+    if low > 0 and high > 100 * low and np.quantile(values, 0.25) < 0.05 * high:
         axes.set(xscale="log", yscale="log", xlim=(low / 1.5, high * 1.5), ylim=(low / 1.5, high * 1.5))
         log_ticks(axes.xaxis)
         log_ticks(axes.yaxis)
@@ -169,7 +176,9 @@ def _draw_coverage(axes: Axes, thirds: pd.DataFrame) -> object:
             color=colour,
             weight="bold",
         )
-    ranges = [span(row.smallest, row.largest, 3).replace(" to ", "\nto ") for row in thirds.itertuples()]
+    ranges = [span(row.smallest, row.largest, 3) for row in thirds.itertuples()]
+    if max(map(len, ranges)) > 13:
+        ranges = [text.replace(" to ", "\nto ") for text in ranges]
     axes.set_xticks(positions, [f"{name}\n{text}" for name, text in zip(thirds.index, ranges, strict=True)])
     axes.set(xlabel="Predicted value", ylabel="Rows inside the 95% interval (%)", ylim=(0, 102))
     axes.set_xlim(len(thirds) / 2 - 2.1, len(thirds) / 2 + 1.1)

@@ -1,5 +1,6 @@
 """How the held-out error falls as a search goes on."""
 
+import math
 from collections.abc import Sequence
 from itertools import cycle
 
@@ -35,10 +36,12 @@ def anytime(
         raise InputError("There are no anytime curves to plot: no run has a held-out error.")
     known = list(curves["method"].unique())
     methods = representatives(known, leaderboard, recommended) if methods is None else methods
+    if not len(methods):
+        raise InputError("There is no method to plot: name at least one.")
     if unknown := [method for method in methods if method not in known]:
         raise unknown_name("method", unknown[0], known)
-    columns = 4 if max(len(str(method)) for method in methods) <= 20 else 2
-    figure = new_figure(3.1 + 0.19 * np.ceil(len(methods) / columns))
+    rows = math.ceil(len(methods) / (100 // (10 + min(40, max(len(str(method)) for method in methods)))))
+    figure = new_figure(3.1 + 0.19 * rows)
     pair = figure.subplots(1, 2, sharey=True)
     for axes, cost in zip(pair, _COSTS, strict=True):
         axes.set(xscale="log", xlabel=_COSTS[cost][0])
@@ -47,7 +50,7 @@ def anytime(
     log_ticks(pair[1].xaxis)
     pair[0].set_ylabel(error_label(target))
     _scale_errors(pair[0], curves[curves["method"].isin(methods)])
-    legend(figure, lines, loc="outside lower center", ncols=columns, handlelength=2.6)
+    legend(figure, lines, loc="outside lower center", ncols=math.ceil(len(methods) / rows), handlelength=2.6)
     return figure
 
 

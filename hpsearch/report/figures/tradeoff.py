@@ -29,8 +29,10 @@ SHORTEST_TIME = 1e-4
 """Seconds. A run faster than the clock can tell still needs a place on a logarithmic axis."""
 
 
-def error_label(target: str, width: int = 36) -> str:
-    return f"Typical error (RMSE)\nin {label(target, width)}" if target else "Typical error (RMSE)"
+def error_label(target: str, room: int = 40) -> str:
+    """On one line of `room` letters, or else on two."""
+    gap = " " if len(target) <= room - 24 else "\n"
+    return f"Typical error (RMSE){gap}in {label(target, room)}" if target else "Typical error (RMSE)"
 
 
 def finished(leaderboard: pd.DataFrame) -> pd.DataFrame:
@@ -64,7 +66,7 @@ def error_against_baselines(
         axes.annotate(number(row.rmse), end, (5, 0), textcoords="offset points", va="center", weight="bold")
     axes.set_yticks(range(len(bars)), [label(name, 48) for name, _, _ in bars])
     axes.set(ylim=(len(bars) - 0.5, -0.5), xlim=(0, axes.get_xlim()[1] * 1.1))
-    axes.set_xlabel(error_label(target, 44).replace("\n", " "))
+    axes.set_xlabel(error_label(target, 64))
     axes.grid(False, axis="y")
     return figure
 
@@ -113,7 +115,7 @@ def cost_accuracy(
 def _ceiling(errors: pd.Series, baselines: pd.DataFrame | None) -> float:
     """One method that went badly wrong must not squeeze the rest into a line."""
     worst_baseline = 0.0 if baselines is None or baselines.empty else baselines["rmse"].max()
-    return float(max(1.5 * worst_baseline, 5 * errors.median()))
+    return float(max(1.5 * worst_baseline, 3 * errors.min()) if worst_baseline else 5 * errors.median())
 
 
 def _key(**look: Any) -> Line2D:
@@ -143,7 +145,10 @@ def _draw_methods(axes: Axes, points: pd.DataFrame) -> list[tuple[Line2D, str]]:
         axes.plot(part["x"], part["y"], markers[sampler], ms=size, mec=colours[group], mfc=face, alpha=0.9)
     return [
         (_key(marker=""), title),
-        *((_key(marker="s", color=colour), label(group, 24)) for group, colour in colours.items()),
+        *(
+            (_key(marker="_", markersize=12, mew=5, color=colour), label(group, 24))
+            for group, colour in colours.items()
+        ),
         (_key(marker=""), "Sampler"),
         *((_key(marker=marker), label(sampler, 24)) for sampler, marker in markers.items()),
     ]
@@ -151,7 +156,8 @@ def _draw_methods(axes: Axes, points: pd.DataFrame) -> list[tuple[Line2D, str]]:
 
 def _draw_marks(axes: Axes, points: pd.DataFrame, recommended: str | None) -> list[tuple[Line2D, str]]:
     front = points[points["pareto"].astype(bool)].sort_values("x")
-    (line,) = axes.step(front["x"], front["y"], where="post", color=INK, linewidth=0.9, zorder=1)
+    x, y = [*front["x"], points["x"].max()], [*front["y"], front["y"].min()]
+    (line,) = axes.step(x, y, where="post", color=INK, linewidth=0.9, zorder=1)
     marks = [(_key(), "Tied with the best"), (_key(mfc="none"), "Not tied"), (line, "Pareto front")]
     chosen = points[points["method"] == recommended]
     if len(chosen):
