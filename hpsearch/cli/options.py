@@ -27,7 +27,7 @@ TransformOption = Annotated[
 OutliersOption = Annotated[str, Option(metavar="auto|keep", help="Whether to set gross outliers aside.")]
 
 
-def _option(metavar: str, help: str) -> Any:
+def option(metavar: str, help: str) -> Any:
     return Option(metavar=metavar, help=help)
 
 
@@ -35,19 +35,19 @@ def _option(metavar: str, help: str) -> Any:
 class Reading:
     """How to read a file: the options of `read_table`."""
 
-    sheet: Annotated[str | None, _option("NAME", "The sheet of a workbook, by name or number.")] = None
-    missing: Annotated[list[str] | None, _option("VALUE", "A value that means missing. Repeatable.")] = None
-    text: Annotated[list[str] | None, _option("A,B", "Columns to read as categories.")] = None
-    fill_down: Annotated[list[str] | None, _option("A,B", "Columns where blank means as above.")] = None
-    header: Annotated[int | None, _option("LINE", "The line of column names; 0 if there is none.")] = None
-    names: Annotated[str | None, _option("A,B", "A name for every column, in place of the file's.")] = None
-    skip: Annotated[str | None, _option("LINES", "Lines to leave out, as in 7,20-25,90-.")] = None
-    separator: Annotated[str | None, _option("CHAR", "What separates cells: a character, tab or space.")] = (
+    sheet: Annotated[str | None, option("NAME", "The sheet of a workbook, by name or number.")] = None
+    missing: Annotated[list[str] | None, option("VALUE", "A value that means missing. Repeatable.")] = None
+    text: Annotated[list[str] | None, option("A,B", "Columns to read as categories.")] = None
+    fill_down: Annotated[list[str] | None, option("A,B", "Columns where blank means as above.")] = None
+    header: Annotated[int | None, option("LINE", "The line of column names; 0 if there is none.")] = None
+    names: Annotated[str | None, option("A,B", "A name for every column, in place of the file's.")] = None
+    skip: Annotated[str | None, option("LINES", "Lines to leave out, as in 7,20-25,90-.")] = None
+    separator: Annotated[str | None, option("CHAR", "What separates cells: a character, tab or space.")] = (
         None
     )
-    decimal: Annotated[str | None, _option("MARK", "The decimal mark in 1.234 or 1,234: . or ,")] = None
-    dates: Annotated[str | None, _option("ORDER", "The order in 01/02/03: dmy, mdy or ymd.")] = None
-    encoding: Annotated[str | None, _option("NAME", "The text encoding, such as cp1251.")] = None
+    decimal: Annotated[str | None, option("MARK", "The decimal mark in 1.234 or 1,234: . or ,")] = None
+    dates: Annotated[str | None, option("ORDER", "The order in 01/02/03: dmy, mdy or ymd.")] = None
+    encoding: Annotated[str | None, option("NAME", "The text encoding, such as cp1251.")] = None
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
@@ -65,12 +65,12 @@ class Reading:
 class Columns:
     """Which columns to model: the options of `check_data`."""
 
-    target: Annotated[str | None, _option("Y", "The column to predict.  [default: the last]")] = None
+    target: Annotated[str | None, option("Y", "The column to predict.  [default: the last]")] = None
     inputs: Annotated[
         list[str] | None,
-        _option("A,B", "The columns to predict it from: names, FIRST:LAST or patterns.  [default: the rest]"),
+        option("A,B", "The columns to predict it from: names, FIRST:LAST or patterns.  [default: the rest]"),
     ] = None
-    ignore: Annotated[list[str] | None, _option("A,B", "Columns that are not inputs.")] = None
+    ignore: Annotated[list[str] | None, option("A,B", "Columns that are not inputs.")] = None
     keep_codes: Annotated[
         bool, Option("--keep-codes", help="Take values such as -999 as measured, not as missing.")
     ] = False

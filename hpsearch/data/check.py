@@ -105,10 +105,7 @@ class _Roles:
         ignore: Selection | None,
         keep: Selection,
     ) -> "_Roles":
-        if len(set(names)) < len(names) or len(names) < 2:
-            raise InputError(
-                f"A table needs two or more columns with distinct names. Found: {listed(names)}."
-            )
+        _require_distinct(names)
         notes = [] if target is not None else [f"The target is the last column, {names[-1]!r}; see --target."]
         target = names[-1] if target is None else find_name(names, target)
         groups = None if groups is None else find_name(names, groups)
@@ -149,6 +146,16 @@ def _check(table: pd.DataFrame, roles: _Roles, reading_notes: list[str], keep_co
     return DataCheck(X, y, groups, [_headline(X, y, len(table)), *notes], roles.names)
 
 
+def _require_distinct(names: list[Any]) -> None:
+    if len(names) < 2:
+        raise InputError(
+            f"A table needs a target and an input, but its columns are [{listed(names)}]. "
+            "If a file was not cut into cells, pass --separator."
+        )
+    if len(set(names)) < len(names):
+        raise InputError(f"Some columns share a name: {listed(names, most=30)}. Rename them.")
+
+
 def _require_numbers(target: pd.Series) -> None:
     if target.dtype.kind not in "biuf" and len(present := target.dropna()):
         raise InputError(
@@ -173,7 +180,7 @@ def _gaps_note(table: pd.DataFrame, gaps: pd.DataFrame) -> str:
     names = per_column[per_column > 0].sort_values(ascending=False, kind="stable").index
     causes = listed(names, lambda name: f"{name!r}{merged_cell_hint(table[name])}")
     note = (
-        f"Left out {count(np.count_nonzero(per_row), 'row')} with a missing or infinite value in {causes}: "
+        f"Left out {count((per_row > 0).sum(), 'row')} with a missing or infinite value in {causes}: "
         f"{rows_named(table.index[per_row > 0])}."
     )
     regained = gaps[per_row == 1].sum()

@@ -81,14 +81,18 @@ def spectra():
 
 @pytest.mark.parametrize("columns", ["nm_*", "nm_0:nm_5", "2:7"])
 def test_a_curve_is_a_pattern_or_a_range(run, spectra, columns):
-    assert run("fit", "spectra.csv", "--curve", f"nir={columns}").status == 0
+    assert (
+        run("fit", "spectra.csv", "--curve", f"nir={columns}", "--basis", "pca", "--dimension", 1).status == 0
+    )
     model = load("model.npz")
     assert model.curves == {"nir": [f"nm_{i}" for i in range(6)]} and model.q2_ > 0.99
+    assert (model.basis, model.dimension) == ("pca", 1)
     assert run("predict", "model.npz", "spectra.csv").out.count("\n") == 31
 
 
 def test_selecting_the_structure_reports_a_held_out_score(run, spectra):
-    finished = run("fit", "spectra.csv", "--curve", "nir=nm_*", "--select-structure", "--trials", 4)
+    options = "--curve nir=nm_* --select-structure --trials 4 --basis pca --dimension 1 --model rbf"
+    finished = run("fit", "spectra.csv", *options.split())
     assert "Chosen: " in finished.out and "held-out Q2" in finished.out
     assert load("model.npz").q2_ > 0.99
 
@@ -109,6 +113,7 @@ def test_selecting_the_structure_reports_a_held_out_score(run, spectra):
         ("--start-from absent.npz", "absent.npz"),
         ("--start-from absent.db", "absent.db"),
         ("--study a", "--start-from"),
+        ("--basis pca", "applies to curves"),
         ("--curve time", "--curve takes"),
     ],
 )

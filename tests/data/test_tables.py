@@ -76,6 +76,7 @@ def test_reads(saved, content, options, expected):
         ("a,b,c\n1,2,3\n4,5\n6,7,8\n", "Line 3 has 2 fields"),
         ("a,b\n1,2\n3,4\n5,6\n\nc,d\n7,8\n", "Line 6 .*second table.*--skip 6-"),
         ('a,b\n1,"x\n2,y\n3,z\n', "Line 2 opens a quote"),
+        ("a,b,c\n1,2,3\nno,run,today\n4,5,6\n7,8,9\n1,2,4\n", "Line 3 .*--skip 3"),
         ("a,a\n1,2\n", "More than one column is called 'a'"),
         ("a,b\n1,2\n3,<0.1\n5,6\n", "Line 3 has '<0.1' in the column 'b'.*--missing '<0.1'.*--text b"),
         ("a,b\n1,broken\n3,4\n5,6\n", "Line 2 has 'broken'"),

@@ -18,10 +18,10 @@ _CORRELATED_ROWS = 5000
 
 def remarks(X: pd.DataFrame, y: pd.Series) -> Iterator[str]:
     yield from _replicates(X, y)
-    for name, column in [*X.items(), (y.name, y)]:
-        if is_constant(column):
-            yield f"{name!r} is always {str(column.iloc[0])[:40]}, so nothing can be learned about it."
-        elif is_category(column):
+    if constant := [name for name, column in [*X.items(), (y.name, y)] if is_constant(column)]:
+        yield f"Constant in the rows used, so nothing can be learned about it: {listed(constant)}."
+    for _, column in X.items():
+        if is_category(column):
             yield from _subtotals(column)
     if len(y) >= _FEWEST_ROWS and not is_constant(y):
         numbers = X.select_dtypes(["floating", "integer"])

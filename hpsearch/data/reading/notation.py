@@ -107,7 +107,7 @@ class Notation:
         choice = self._convention(column, doubtful) if doubtful else None
         if doubtful and choice is None:
             raise _doubt(column, doubtful[0])
-        if doubtful and (column.are_dates or choice not in doubtful[0]):
+        if doubtful and (column.are_dates or str(choice) not in doubtful[0]):
             meaning = _in_words(column.readings[doubtful[0]][str(choice)])
             self._note(f"Read {doubtful[0]} in {column.cells.name!r} as {meaning}, and the rest likewise.")
         values = {

@@ -1,0 +1,109 @@
+"""The options of `fit` that concern curves and structure, and the estimator that they call for."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from hpsearch.cli.options import option
+from hpsearch.cli.output import note
+from hpsearch.errors import InputError
+
+if TYPE_CHECKING:
+    from hpsearch.data.check import DataCheck
+    from hpsearch.models.base import Surrogate
+    from hpsearch.models.structure import StructureSelection
+
+OF_THE_STRUCTURE_SEARCH = ("sampler", "n_trials", "storage")
+CONSTRAINT_OF = {
+    "basis": "bases",
+    "dimension": "dimensions",
+    "distance": "distances",
+    "derivative": "derivatives",
+}
+
+
+@dataclass(frozen=True)
+class Curves:
+    curve: Annotated[
+        list[str] | None, option("NAME=COLUMNS", "A curve, as in nir=FIRST:LAST or 'nir=nm_*'. Repeatable.")
+    ] = None
+    basis: Annotated[str | None, option("splines|pca", "What each curve is projected on.")] = None
+    dimension: Annotated[int | None, option("N", "How many basis functions; 0 for no projection.")] = None
+    distance: Annotated[str | None, option("NAME", "by_group or by_index: length scales for a curve.")] = None
+    derivative: Annotated[int | None, option("0|1|2", "Project the curve, its slope or its curvature.")] = (
+        None
+    )
+    select_structure: Annotated[
+        bool, Option("--select-structure", help="Search for the inputs, bases and kernel that predict best.")
+    ] = False
+
+    def selections(self) -> dict[str, str]:
+        """The columns of each curve, as they were typed."""
+        selections = {}
+        for given in self.curve or ():
+            name, _, columns = given.partition("=")
+            if not (name and columns) or name in selections:
+                raise InputError(
+                    "--curve takes a name of its own and columns, as in nir=FIRST:LAST or 'nir=nm_*', "
+                    f"not {given!r}."
+                )
+            selections[name] = columns
+        if self.projection() and not selections:
+            raise InputError(f"--{next(iter(self.projection()))} applies to curves. Name one with --curve.")
+        return selections
+
+    def members(self, check: "DataCheck") -> dict[str, list[str]]:
+        return {name: check.find(columns) for name, columns in self.selections().items()}
+
+    def projection(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in CONSTRAINT_OF if getattr(self, name) is not None}
+
+
+def fit_model(check: "DataCheck", name: str | None, curves: Curves, options: dict[str, Any]) -> "Surrogate":
+    from hpsearch.models.catalogue import make_model
+
+    if not curves.curve:
+        return make_model(name or _default_model(check), **options).fit(check.X, check.y)
+    from hpsearch.models.functional import FunctionalGPRegressor
+
+    options = options | curves.projection() | ({"kernel": name} if name else {})
+    return FunctionalGPRegressor(curves.members(check), **options).fit(check.X, check.y)
+
+
+def choose_structure(
+    check: "DataCheck", kernel: str | None, curves: Curves, options: dict[str, Any]
+) -> "StructureSelection":
+    from hpsearch.models.functional import FunctionalGPRegressor
+    from hpsearch.models.structure import select_structure
+
+    if "start_from" in options:
+        raise InputError("Give --start-from or --select-structure, not both: each structure starts afresh.")
+    of_search = {name: value for name, value in options.items() if name in OF_THE_STRUCTURE_SEARCH}
+    of_each_fit = {name: value for name, value in options.items() if name not in of_search}
+    fixed = {CONSTRAINT_OF[name]: value for name, value in curves.projection().items()}
+    note("Searching for the structure, and again on five folds for a held-out score.")
+    return select_structure(
+        check.X,
+        check.y,
+        curves.members(check),
+        kernels=kernel,
+        model=FunctionalGPRegressor(n_restarts=0, **of_each_fit),
+        random_state=options["random_state"],
+        **of_search,
+        **fixed,
+    )
+
+
+def _default_model(check: "DataCheck") -> Any:
+    from hpsearch.models.catalogue import model_for_size
+    from hpsearch.models.regressor import GPRegressor
+
+    n_settings, n_inputs = check.X.drop_duplicates().shape
+    if (scalable := model_for_size(n_settings, n_inputs)) is None:
+        return GPRegressor()
+    note(
+        f"With {n_settings:,} distinct rows of {n_inputs:,} inputs an exact GP would be slow, "
+        f"so this fits the approximate model {scalable!r}. Choose another with --model."
+    )
+    return scalable
