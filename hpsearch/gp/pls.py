@@ -41,8 +41,8 @@ def gradient_directions(slopes: Array, n_components: int) -> Array:
         return _equal(slopes.shape[1])
     unit = slopes[norms > 0] / norms[norms > 0, None]
     _, singular, directions = np.linalg.svd(unit, full_matrices=False)
-    leading = directions[singular > EXHAUSTED * singular[0]][: n_components - 1]
-    return np.column_stack([np.abs(unit).mean(axis=0), *leading])
+    count = min(n_components, int(np.count_nonzero(singular > EXHAUSTED * singular[0])))
+    return np.column_stack([np.abs(unit).mean(axis=0), *directions[: count - 1]])
 
 
 def _equal(n_inputs: int) -> Array:

@@ -142,7 +142,8 @@ class AdditiveGPRegressor(ExactGP):
 
     def _kernel(self, inputs: Inputs, data: Training) -> Kernel:
         few = np.count_nonzero(inputs.extent) <= MOST_INPUTS_WITH_ARD
-        return PartitionKernel(stationary_kernel(self.kernel)(), ard=few if self.ard is None else self.ard)
+        shape = stationary_kernel(self.kernel)()
+        return PartitionKernel(shape, inputs.names, ard=few if self.ard is None else self.ard)
 
     def _learn(self, data: Training, journal: Journal | None) -> Learned:
         self._check(data)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -18,6 +19,7 @@ class Chain:
 
     def __init__(self, start: Partition, affinity: Array, rng: np.random.Generator) -> None:
         self.partition, self.affinity, self.rng = start, affinity, rng
+        self._merge_chances = lru_cache(maxsize=16)(self._chances_of_merging)
 
     def step(self, log_density: Callable[[Partition], float]) -> Partition:
         here = self.partition
@@ -42,14 +44,13 @@ class Chain:
         return canonical([*(other for other in partition if other != block), first, second]), first, second
 
     def _merge(self, partition: Partition) -> tuple[Partition, Block, Block]:
-        chances = self._merge_chances(partition).ravel()
-        first, second = (
-            partition[k] for k in divmod(self.rng.choice(len(chances), p=chances), len(partition))
-        )
+        reach = self._merge_chances(partition).cumsum()
+        pair = divmod(int(reach.searchsorted(self.rng.random() * reach[-1], side="right")), len(partition))
+        first, second = (partition[k] for k in pair)
         others = (block for block in partition if block not in (first, second))
         return canonical([*others, first + second]), first, second
 
-    def _merge_chances(self, partition: Partition) -> Array:
+    def _chances_of_merging(self, partition: Partition) -> Array:
         """For each ordered pair of blocks."""
         membership = np.zeros((len(partition), len(self.affinity)))
         for row, block in zip(membership, partition, strict=True):

@@ -9,7 +9,7 @@ from scipy.linalg import blas
 
 from hpsearch.gp.kernels import Kernel, Stationary
 from hpsearch.gp.kernels.base import Pullback, Tiles, pullback_of
-from hpsearch.gp.kernels.inputs import Inputs
+from hpsearch.gp.kernels.inputs import Columns, Inputs
 from hpsearch.gp.kernels.metric import LONGEST_IN_STARTS, SHORTEST_IN_GAPS
 from hpsearch.gp.problem import Array, Parameter
 
@@ -34,16 +34,17 @@ class PartitionKernel(Kernel):
     With these weights a split or a merge leaves every other term, and the diagonal, as they were.
     Any two categories are one unit apart. Once bound, every varying input is a block of its own.
 
+    columns: those it sees, which may hold categories.
     ard: one length scale per input, or a single one in standard deviations.
     """
 
-    def __init__(self, shape: Stationary, *, ard: bool) -> None:
+    def __init__(self, shape: Stationary, columns: Columns, *, ard: bool) -> None:
         self.shape = shape
+        self.columns = columns
         self.ard = ard
 
     def prepare(self, inputs: Inputs) -> list[Parameter]:
-        self.columns = list(range(len(inputs.names)))  # the categories too
-        self.positions = inputs.varying(range(len(inputs.names)))
+        self.positions = inputs.varying(inputs.positions(self.columns, categorical=True))
         self.partition = singletons(self.positions)
         self.centre, self.categorical = inputs.centre, inputs.categorical
         self.units = np.where(inputs.categorical | (inputs.extent == 0), 1.0, inputs.deviation)
