@@ -20,11 +20,15 @@ class Parameter:
     low: float
     high: float
     median: float = 1.0
-    """Of the weak prior, which also says where restarts are drawn."""
+    """Of the weak prior."""
     spread: float = 1.0
-    """Of that prior, on the log scale."""
+    """Of that prior and of restarts, on the log scale."""
     probes: tuple[float, float] = (1.0, 1.0)
     """Multiples of the start for the first two restarts, which look for a rough and a smooth function."""
+    finest: float | None = None
+    """For a length scale, if the rows are dense enough to show far finer detail than the probes seek."""
+    suggested: float | None = None
+    """The start that the data suggests, if the user gave another. Restarts are placed around it."""
 
     @property
     def fixed(self) -> bool:
@@ -55,8 +59,8 @@ class Problem(ABC):
     def __init__(self, parameters: Sequence[Parameter], n_rows: int) -> None:
         self.parameters = tuple(parameter for parameter in parameters if not parameter.fixed)
         self.n_rows = n_rows
-        table = np.log([(p.start, p.low, p.high) for p in self.parameters]).reshape(-1, 3)
-        self.start, self.lower, self.upper = table.T.copy()
+        table = np.log([(p.start, p.suggested or p.start, p.low, p.high) for p in self.parameters])
+        self.start, self.home, self.lower, self.upper = table.reshape(-1, 4).T.copy()
 
     @abstractmethod
     def evaluate(self, theta: Array) -> Evaluation: ...

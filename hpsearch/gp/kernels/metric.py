@@ -15,6 +15,7 @@ LONGEST_IN_STARTS = 1000.0  # longer, and the input has no effect
 PRIOR_MEDIAN_IN_STARTS = 2.5
 PRIOR_SPREAD = 1.0
 PROBES = (0.2, 5.0)
+FINEST_IN_SPACINGS = 2.5
 
 
 class MetricKernel(Kernel):
@@ -53,7 +54,7 @@ class MetricKernel(Kernel):
             sizes = np.sqrt(sizes**2 @ self.mixing)
         starts = sizes[0] * np.sqrt(self.n_scales * inputs.n_factors)
         return [
-            configured(_length_scale(name, start, gap), setting)
+            configured(_length_scale(name, start, gap, len(self.positions) * inputs.n_factors), setting)
             for (name, setting), start, gap in zip(
                 settings.items(), starts.tolist(), sizes[1].tolist(), strict=True
             )
@@ -104,6 +105,9 @@ class MetricKernel(Kernel):
         return dict(zip(self.positions, (1 / self.inverse_scales(values)).tolist(), strict=True))
 
 
-def _length_scale(name: str, start: float, gap: float) -> Parameter:
+def _length_scale(name: str, start: float, gap: float, n_dimensions: int) -> Parameter:
     low, high = min(SHORTEST_IN_GAPS * gap, start / 2), LONGEST_IN_STARTS * start
-    return Parameter(name, start, low, high, PRIOR_MEDIAN_IN_STARTS * start, PRIOR_SPREAD, PROBES)
+    extent = start * (12 / n_dimensions) ** 0.5  # of evenly spread values
+    finest = FINEST_IN_SPACINGS * extent * (gap / extent) ** (1 / n_dimensions)
+    median, dense = PRIOR_MEDIAN_IN_STARTS * start, finest < PROBES[0] * start / 2
+    return Parameter(name, start, low, high, median, PRIOR_SPREAD, PROBES, finest if dense else None)

@@ -43,7 +43,8 @@ def configured(default: Parameter, setting: Setting) -> Parameter:
             raise InputError(f"{default.name} needs low <= start <= high, but got {setting}.")
         return replace(default, start=float(start), low=low, high=high)
     start = _positive(default.name, setting)
-    return replace(default, start=start, low=min(default.low, start), high=max(default.high, start))
+    low, high = min(default.low, start), max(default.high, start)
+    return replace(default, start=start, low=low, high=high, suggested=default.start)
 
 
 def _positive(name: str, value: object) -> float:

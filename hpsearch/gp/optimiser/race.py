@@ -49,6 +49,9 @@ def multistart(
     else:
         return
     if restarts:
+        if any(p.finest for p in problem.parameters):  # detail that no subset could have shown
+            finest = {p.name: p.finest or p.start * p.probes[0] for p in problem.parameters}
+            final.run([problem.theta_of(finest)], trace, spread)
         _reopen(final, trace)
 
 
@@ -59,14 +62,14 @@ def _reopen(final: "_Heat", trace: Trace) -> None:
     """
     problem, best = final.problem, min(final.found, key=lambda optimum: optimum.value)
     spreads = np.array([p.spread for p in problem.parameters])
-    off = best.theta > problem.start + PLATEAU_IN_SPREADS * spreads
+    off = best.theta > problem.home + PLATEAU_IN_SPREADS * spreads
     if not off.any():
         return
 
     def goes_back(target: Array, value: float, promised: float) -> bool:
-        return value - promised > best.value and bool((target > problem.start + 2 * spreads)[off].all())
+        return value - promised > best.value and bool((target > problem.home + 2 * spreads)[off].all())
 
-    theta = np.where(off, problem.start + 0.5, best.theta)
+    theta = np.where(off, problem.home + 0.5, best.theta)
     descend(problem, trace, theta, final.tol, hopeless=goes_back)
 
 
@@ -107,7 +110,7 @@ class _Heat:
 
     def __post_init__(self) -> None:
         reach = PLATEAU_IN_SPREADS * np.array([p.spread for p in self.problem.parameters])
-        self._edges = self.problem.start - reach, self.problem.start + reach
+        self._edges = self.problem.home - reach, self.problem.home + reach
 
     def run(self, thetas: Sequence[Array], trace: Trace, spread: Spread) -> list[Optimum]:
         """All the distinct optima so far, best first. Later descents know only of the first, so they

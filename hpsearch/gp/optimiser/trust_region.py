@@ -84,7 +84,7 @@ class _Descent:
             if curvature is None:
                 # A quasi-Newton model may promise little only because it has seen little.
                 settled = (
-                    promised < self.tol / 10 and np.abs(gradient[np.abs(step) > 1e-9]).sum() < 30 * self.tol
+                    promised < self.tol / 10 and np.abs(gradient[np.abs(step) > 1e-9]).sum() < 5 * self.tol
                 )
             else:
                 settled = promised < self.tol
@@ -108,7 +108,7 @@ class _Descent:
     def _jumps(self, curvature: Array, gradient: Array, to_beat: float) -> bool:
         if not self.may_jump:
             return False
-        step, promised = step_off_plateau(curvature, gradient, self.problem.start - self.here.theta)
+        step, promised = step_off_plateau(curvature, gradient, self.problem.home - self.here.theta)
         if promised < max(WORTH_A_JUMP, 2 * to_beat):
             return False
         self.may_jump = self._moves_to(self.here.theta + step)
