@@ -142,7 +142,7 @@ class Surrogate(Readings, RegressorMixin, BaseEstimator, ABC):
 
     def _for_each_target(self, compute: Callable[[Fitted, Array], Any], X: Any) -> Any:
         """Results for several targets are stacked along a last axis."""
-        encoded = self.columns_.encode(X)
+        encoded = self.columns_.encode(X, type(self).__name__)
         if not len(encoded):
             raise InputError("X has no rows to predict.")
         with threads_for(len(self.fits_[0].data.y)):

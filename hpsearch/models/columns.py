@@ -56,7 +56,9 @@ class Columns:
         if "category" in self.kinds:
             table = self._matched(X)
             new = [
-                sorted(set(_labels(table[name]).dropna()) - set(levels)) if kind == "category" else []
+                sorted(set(_labels(table[name]).dropna().unique()) - set(levels))
+                if kind == "category"
+                else []
                 for name, kind, levels in zip(self.names, self.kinds, self.levels, strict=True)
             ]
             grown = replace(self, levels=[old + more for old, more in zip(self.levels, new, strict=True)])
@@ -76,7 +78,7 @@ class Columns:
     def constant(self) -> NDArray[np.bool_]:
         return ~varies(self.low, self.high)
 
-    def encode(self, X: Any) -> Array:
+    def encode(self, X: Any, reader: str = "the model") -> Array:
         labels = None
         if isinstance(X, pd.DataFrame) or set(self.kinds) != {"number"}:
             table = self._matched(X)
@@ -86,7 +88,7 @@ class Columns:
             )
         else:
             encoded = _numbers(X)
-            self._check_width(encoded.shape[1])
+            self._check_width(encoded.shape[1], reader)
         require_finite(encoded, self.names, labels)
         return encoded
 
@@ -117,10 +119,10 @@ class Columns:
             )
         return X
 
-    def _check_width(self, width: int) -> None:
+    def _check_width(self, width: int, reader: str = "the model") -> None:
         if width != len(self.names):
             raise InputError(
-                f"X has {width} features, but the model is expecting {len(self.names)} features as input: "
+                f"X has {width} features, but {reader} is expecting {len(self.names)} features as input: "
                 f"{', '.join(self.names[:20])}."
             )
 
@@ -183,6 +185,8 @@ def _with_text_names(table: pd.DataFrame) -> pd.DataFrame:
 def _labels(column: pd.Series) -> pd.Series:
     """As text, in which 2 and 2.0 are one category."""
     values = column.astype(object)
+    if types.infer_dtype(values) == "string":  # the usual case, which must not cost a call for each row
+        return values
     return values.map(
         lambda v: str(int(v) if isinstance(v, float) and v.is_integer() else v), na_action="ignore"
     )

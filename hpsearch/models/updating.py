@@ -164,7 +164,8 @@ def _reconditioned(
         old.model, jitter=new.posterior.model.jitter
     )  # with its bounds, for next time
     values = dict(zip(known, new.posterior.values.tolist(), strict=True))
-    return replace(new, params={name: values[name] for name in learned.params}, details=learned.details)
+    tuned = [name for name in learned.params if name != "noise_ratio" or model._fixed_noise() is None]
+    return replace(new, params={name: values[name] for name in tuned}, details=learned.details)
 
 
 def _from(parameter: Parameter, value: float, free: bool) -> Parameter:

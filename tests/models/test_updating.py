@@ -1,0 +1,96 @@
+"""Each update against a fresh fit that is told the same hyperparameters."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from hpsearch import GPRegressor, InputError, problems
+from hpsearch.gp import posterior
+
+X, y = problems.example(70)
+NEW = problems.example(20, seed=1)[0]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return GPRegressor().fit(X[:60], y[:60])
+
+
+def assert_same_as_fresh(updated, source, X, y, **options):
+    options = {"signal_variance": source.signal_variance_, "start_from": source} | options
+    fresh = GPRegressor(sampler=None, **options).fit(X, y)
+    np.testing.assert_allclose(updated.predict(NEW, return_std=True), fresh.predict(NEW, True), rtol=1e-7)
+    np.testing.assert_allclose(updated.loo(), fresh.loo(), rtol=1e-6, atol=1e-8)
+    assert updated.log_marginal_likelihood_ == pytest.approx(fresh.log_marginal_likelihood_)
+
+
+def test_added_rows_only_extend_the_factor(model, monkeypatch):
+    before, sizes, cholesky = model.predict(NEW), [], posterior.cholesky
+    monkeypatch.setattr(posterior, "cholesky", lambda C: sizes.append(len(C)) or cholesky(C))
+    updated = model.update(X[60:67], y[60:67]).update(X[67:], y[67:])
+    assert sizes == [7, 3]
+    assert_same_as_fresh(updated, model, X, y)
+    np.testing.assert_array_equal(model.predict(NEW), before)
+
+
+def test_an_added_replicate_joins_its_setting(model):
+    more_X, more_y = X.iloc[[3]], [y[3] + 1]
+    assert_same_as_fresh(model.update(more_X, more_y), model, pd.concat([X[:60], more_X]), [*y[:60], *more_y])
+
+
+def test_rows_are_deleted_and_replaced(model):
+    assert_same_as_fresh(model.update(delete=[0, 5]), model, X[:60].drop([0, 5]), y[:60].drop([0, 5]))
+    rows = np.r_[0, 65, 2:60]
+    assert_same_as_fresh(model.update(X[65:66], y[65:66], replace=[1]), model, X.iloc[rows], y.iloc[rows])
+    assert_same_as_fresh(
+        model.update(y=[50.0], replace=2), model, X[:60], y[:60].mask(y[:60].index == 2, 50.0)
+    )
+
+
+def test_hyperparameters_are_set(model):
+    updated = model.update(
+        params={"length_scale[time]": 9.0, "signal_variance": 100.0, "noise_variance": 3.0}
+    )
+    start = model.params_ | {"length_scale[time]": 9.0}
+    assert_same_as_fresh(updated, model, X[:60], y[:60], start_from=start, signal_variance=100.0, noise=3.0)
+
+
+@pytest.mark.parametrize("name", ["length_scale[time]", "length_scale", "signal_variance", "noise_ratio"])
+def test_only_the_named_hyperparameters_are_estimated_again(model, name):
+    def state(m):
+        return pd.Series(m.params_ | {"signal_variance": m.signal_variance_})
+
+    spoiled = model.update(params={name: 0.5})
+    mended = spoiled.update(reestimate=name)
+    untouched = ~state(model).index.str.startswith(name)
+    np.testing.assert_allclose(state(mended)[untouched], state(model)[untouched], rtol=1e-12)
+    assert mended.log_marginal_likelihood_ == pytest.approx(model.log_marginal_likelihood_, abs=0.2)
+    assert spoiled.log_marginal_likelihood_ < model.log_marginal_likelihood_ - 5
+
+
+def test_estimating_everything_again_reaches_a_fresh_fit(model):
+    updated = model.update(X[60:], y[60:], reestimate=True)
+    assert updated.objective_value_ == pytest.approx(GPRegressor().fit(X, y).objective_value_, abs=0.05)
+
+
+def test_a_new_category_and_several_targets():
+    table, targets = X.assign(site=["a", "b"] * 33 + ["c"] * 4), pd.DataFrame({"p": y, "q": -y})
+    updated = GPRegressor().fit(table[:66], targets[:66]).update(table[66:], targets[66:][["q", "p"]])
+    assert not updated.outside_range(table).any(axis=None)
+    pd.testing.assert_frame_equal(updated.training_data()[1], targets)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"X": X[60:]}, "both X and y"),
+        ({"delete": [60]}, "positions from 0 to 59"),
+        ({"delete": range(59)}, "at least 2 rows"),
+        ({"X": X[60:], "y": y[60:], "replace": [1]}, "names 1 rows"),
+        ({"params": {"length": 1.0}}, "Unknown parameter"),
+        ({"params": {"signal_variance": 0.0}}, "positive"),
+    ],
+)
+def test_bad_changes_are_refused(model, change, message):
+    with pytest.raises(InputError, match=message):
+        model.update(**change)
