@@ -45,7 +45,10 @@ def settings_of(X: Array) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
 
     Settings are sorted, so that nothing downstream depends on the order of the rows.
     """
-    order = np.lexsort(X.T[::-1])
+    order = np.argsort(X[:, 0], kind="stable")
+    repeats = np.concatenate([[False], np.diff(X[order, 0]) == 0, [False]])
+    tied = repeats[:-1] | repeats[1:]  # only these need the other columns, at one sort for each
+    order[tied] = order[tied][np.lexsort(X[order[tied]].T[::-1])]
     ordered = X[order]
     is_new = np.concatenate([[True], (ordered[1:] != ordered[:-1]).any(axis=1)])
     setting = np.empty(len(X), dtype=np.intp)

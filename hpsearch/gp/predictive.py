@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hpsearch.gp.problem import Array
 
@@ -33,6 +34,15 @@ class Predictive(ABC):
 
         Intervals are calibrated on these. NaN where a model scores only a sample of its rows.
         """
+
+    def left_out_at(self, points: NDArray[np.intp]) -> tuple[Array, Array]:
+        """The same for chosen training points, whether or not they are in that sample."""
+        mean, variance = self.left_out()
+        return mean[points], variance[points]
+
+    def cost(self, n_rows: int) -> int:
+        """The kernel values behind one predicted mean, about, for a model of `n_rows` rows."""
+        return n_rows
 
     def length_scales(self) -> dict[int, float]:
         """By the position of each column that has one."""

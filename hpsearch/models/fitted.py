@@ -70,6 +70,17 @@ class Fitted:
                 mean[self.outliers], variance[self.outliers] = self.posterior.moments(data.X[self.outliers])
         return mean, variance + self.posterior.noise_variance + (0.0 if data.known is None else data.known)
 
+    def residuals_at(self, rows: NDArray[np.intp]) -> tuple[Array, Array]:
+        """Leave-one-out residuals, plain and standardised, even of rows that `left_out` did not sample."""
+        data, points = self.modelled, self.learned.point_of_row
+        mean, variance = (moment[rows] for moment in self.left_out)
+        if (unscored := np.isnan(mean)).any():
+            places = np.searchsorted(self.kept, rows[unscored])
+            mean[unscored], latent = self.posterior.left_out_at(places if points is None else points[places])
+            known = 0.0 if data.known is None else data.known[rows[unscored]]
+            variance[unscored] = latent + self.posterior.noise_variance + known
+        return data.y[rows] - mean, standardised(data.y[rows] - mean, variance)
+
     @property
     def standardised_residuals(self) -> Array:
         mean, variance = self.left_out

@@ -49,6 +49,8 @@ def _suspects(fit: Fitted) -> list[int]:
         return []
     errors = np.abs(np.nan_to_num(y - fit.left_out[0][fit.kept]))
     extremes = np.abs(y - np.median(y))
+    farthest = np.argsort(extremes)[-MOST_SUSPECTS:]  # a model of many rows has scored only a sample
+    errors[farthest] = np.abs(np.nan_to_num(fit.residuals_at(fit.kept[farthest])[0]))
     found = np.unique(np.concatenate([_dominant(values) for values in (np.nan_to_num(z), errors, extremes)]))
     # An extreme value that the other rows largely foresee is part of the pattern.
     least = np.maximum(SUSPECT_IN_SPREADS * np.delete(y, found).std(), extremes[found] / 3)
@@ -79,6 +81,6 @@ def _is_supported(fit: Fitted, row: int) -> bool:
     distances = np.square((data.X[:, used] - data.X[row, used]) / units).sum(axis=1)
     distances[row] = np.inf
     nearest = np.argsort(distances)[:NEIGHBOURS]
-    residuals, z = data.y - fit.left_out[0], fit.standardised_residuals
-    alike = residuals[nearest] / residuals[row] > SUPPORTING_SHARE
-    return bool((alike & (np.abs(z[nearest]) > SUPPORTING_Z)).any())
+    residuals, z = fit.residuals_at(nearest)
+    alike = residuals / (data.y[row] - fit.left_out[0][row]) > SUPPORTING_SHARE
+    return bool((alike & (np.abs(z) > SUPPORTING_Z)).any())
