@@ -15,6 +15,7 @@ from hpsearch.gp.model import Model
 from hpsearch.gp.objectives import MAP, Objective
 from hpsearch.gp.observations import Observations
 from hpsearch.gp.optimiser.trust_region import descend
+from hpsearch.gp.posterior import added_jitter
 from hpsearch.gp.predictive import Predictive
 from hpsearch.gp.problem import Array, Problem
 from hpsearch.gp.trace import Trace
@@ -23,9 +24,40 @@ SCOUTING_TOLERANCE = 1.0  # nats
 SETTLED_RATIO = 2.0  # a layout stands while no length scale moves by more than this against another
 
 
+class ApproximatePosterior(Predictive):
+    """A subclass gives `left_out_at`, which is asked about a sample of the rows."""
+
+    most_left_out: int
+
+    def __init__(self, model: Model, values: Array, observations: Observations) -> None:
+        self.model, self.values, self.observations = model, values, observations
+        self.signal_variance = float(values[-1])
+        self.noise_variance = float(values[-2] * values[-1] + observations.repeat_variance)
+        self.jitter = added_jitter(model, values, observations)
+
+    @abstractmethod
+    def left_out_at(self, points: NDArray[np.intp]) -> tuple[Array, Array]: ...
+
+    def left_out(self) -> tuple[Array, Array]:
+        points = sample_of(len(self.observations), self.most_left_out)
+        mean, variance = np.full((2, len(self.observations)), np.nan)
+        mean[points], variance[points] = self.left_out_at(points)
+        return mean, variance
+
+    def length_scales(self) -> dict[int, float]:
+        return self.model.kernel.length_scales(self.values[:-2])
+
+    @classmethod
+    def notes(cls, n_rows: int) -> list[str]:
+        note = f"Intervals and leave-one-out scores rest on a random {cls.most_left_out:,} rows."
+        return [note] * (n_rows > cls.most_left_out)
+
+
 class Approximation(ABC):
     most_rounds = 1
     """How often scouting may find the layout anew."""
+    slow_to_descend = False
+    """Whether gradient searches should begin where scouting ended, rather than at the default start."""
 
     def __init__(self, model: Model, observations: Observations, seed: int) -> None:
         self.model, self.observations, self.seed = model, observations, seed
@@ -48,7 +80,7 @@ class Approximation(ABC):
         """Sentences that announce what was approximated."""
 
     def scout(self, values: Array, trace: Trace) -> Array:
-        """Values to find the layout with: descend on a rough loss, and lay it out again if the scales moved."""
+        """Values to find the layout with: descend on a rough loss, laid out anew while the scales move."""
         for _ in range(self.most_rounds if self.needs_layout else 0):
             if trace.spent:
                 break
@@ -69,7 +101,7 @@ class Approximation(ABC):
 
 
 def with_least_noise(model: Model, ratio: float) -> Model:
-    """The least noise that can be factorised depends on the matrices of the approximation, not of the table."""
+    """The least noise that factorises depends on the approximation's matrices, not on the table's size."""
     *of_kernel, noise, signal = model.parameters
     if not noise.fixed and noise.low == model.jitter:
         noise = replace(noise, low=ratio, start=max(noise.start, ratio))
@@ -81,14 +113,3 @@ def sample_of(n_rows: int, most: int, seed: int = 0) -> NDArray[np.intp]:
     if n_rows <= most:
         return np.arange(n_rows)
     return np.sort(np.random.default_rng(seed).choice(n_rows, most, replace=False))
-
-
-def among_all(n_rows: int, rows: NDArray[np.intp], mean: Array, variance: Array) -> tuple[Array, Array]:
-    """The moments of a sample of rows in their places, with NaN for the rest."""
-    placed = np.full((2, n_rows), np.nan)
-    placed[:, rows] = mean, variance
-    return placed[0], placed[1]
-
-
-def note_on_left_out(n_rows: int, most: int) -> list[str]:
-    return [f"Intervals and leave-one-out scores rest on a random {most:,} rows."] * (n_rows > most)

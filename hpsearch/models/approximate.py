@@ -1,19 +1,16 @@
 """The estimators for many rows. They differ only in the approximation they build."""
 
-import math
 import time
 from abc import abstractmethod
-from numbers import Integral
 from typing import Any
 
-from hpsearch.errors import InputError
 from hpsearch.gp import kernels, objectives
 from hpsearch.gp.approximation import Approximation
 from hpsearch.gp.kernels import Kernel
 from hpsearch.gp.kernels.inputs import Inputs
 from hpsearch.gp.model import Model
 from hpsearch.gp.observations import Observations
-from hpsearch.gp.problem import Array
+from hpsearch.gp.problem import Problem
 from hpsearch.gp.trace import Trace, clock
 from hpsearch.models.fitted import Learned
 from hpsearch.models.training import Training
@@ -50,7 +47,7 @@ class ApproximateGP(TunedGP):
         approximation = self._approximation(self._searched_model(data, observations), observations, seed)
 
         started, cost = time.monotonic(), clock()
-        loss = approximation.loss(objective, self._scouted(approximation))
+        loss = self._laid_out(approximation, objective)
         spent, cost = time.monotonic() - started, clock() - cost
         search = tune(self, loss, data, journal, spent)
         search.trace.release()
@@ -63,21 +60,16 @@ class ApproximateGP(TunedGP):
             posterior, setting, search, search.best_params, objective.reported(search.best_value), notes
         )
 
-    def _scouted(self, approximation: Approximation) -> Array:
-        """The values that the search's layout is found with."""
+    def _laid_out(self, approximation: Approximation, objective: objectives.Objective) -> Problem:
+        """The loss to search. Values that are kept as given need no scouting."""
         model = approximation.model
         given = {} if self.start_from is None else start_params(self.start_from)
         lows, highs = zip(*((p.low, p.high) for p in model.parameters), strict=True)
         values = model.values_of(given).clip(lows, highs)
-        if self.sampler is None:
-            return values
-        return approximation.scout(
-            values, Trace(timeout=self.timeout and SCOUTING_SHARE_OF_TIMEOUT * self.timeout)
-        )
-
-
-def require_count(name: str, value: Any, least: int, most: float = math.inf) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
-        wanted = f"of at least {least}" if math.isinf(most) else f"from {least} to {most:,}"
-        raise InputError(f"{name} must be a whole number {wanted}; got {value!r}.")
-    return int(value)
+        if self.sampler is not None:
+            timeout = self.timeout and SCOUTING_SHARE_OF_TIMEOUT * self.timeout
+            values = approximation.scout(values, Trace(timeout=timeout))
+        loss = approximation.loss(objective, values)
+        if approximation.slow_to_descend and self.sampler in samplers.OPTIMISERS:
+            loss.start = approximation.theta_of(values)
+        return loss

@@ -9,7 +9,8 @@ from hpsearch.gp.local.approximation import Local
 from hpsearch.gp.model import Model
 from hpsearch.gp.objectives import Objective
 from hpsearch.gp.observations import Observations
-from hpsearch.models.approximate import ApproximateGP, require_count
+from hpsearch.models.approximate import ApproximateGP
+from hpsearch.models.options import require_count, require_number
 
 MOST_NEIGHBOURS = 1000
 MOST_TUNING_CELLS = 50_000_000  # of all the neighbourhoods' matrices, which an evaluation holds at once
@@ -76,13 +77,15 @@ class LocalGPRegressor(ApproximateGP):
 
     def _approximation(self, model: Model, observations: Observations, seed: int) -> Local:
         fewest = model.mean.slopes.shape[1] + 2  # to determine the mean, and leave a residual
-        n_neighbours = require_count("n_neighbours", self.n_neighbours, fewest, MOST_NEIGHBOURS)
-        size = require_count("neighbourhood_size", self.neighbourhood_size, fewest + 8)
-        count = require_count("n_neighbourhoods", self.n_neighbourhoods, 1)
-        local = Local(model, observations, seed, n_neighbours=n_neighbours, size=size, count=count)
+        size, count = self.neighbourhood_size, self.n_neighbourhoods
+        require_count("n_neighbours", self.n_neighbours, fewest)
+        require_number("n_neighbours", self.n_neighbours, fewest, MOST_NEIGHBOURS)
+        require_count("neighbourhood_size", size, fewest + 8)
+        require_count("n_neighbourhoods", count, 1)
+        local = Local(model, observations, seed, n_neighbours=self.n_neighbours, size=size, count=count)
         if local.count * min(size, len(observations)) ** 2 > MOST_TUNING_CELLS:
             raise InputError(
-                f"n_neighbourhoods times the square of neighbourhood_size is limited to {MOST_TUNING_CELLS:,}, "
+                f"n_neighbourhoods * neighbourhood_size**2 is limited to {MOST_TUNING_CELLS:,}, "
                 f"for the sake of memory; got {count:,} and {size:,}. Lower either."
             )
         return local

@@ -13,8 +13,9 @@ from hpsearch.gp.model import Model
 from hpsearch.gp.objectives import LML, Objective
 from hpsearch.gp.observations import Observations
 from hpsearch.gp.sparse.approximation import Sparse
-from hpsearch.models.approximate import ApproximateGP, require_count
+from hpsearch.models.approximate import ApproximateGP
 from hpsearch.models.fitted import Fitted
+from hpsearch.models.options import require_count
 from hpsearch.models.readings import reading
 from hpsearch.models.tuned import log_marginal_likelihood
 
@@ -97,8 +98,13 @@ class SparseGPRegressor(ApproximateGP):
                 "Inducing points cannot carry a White kernel. Leave it out, as the noise is learned anyway, "
                 "or use LocalGPRegressor."
             )
-        n_inducing, n_rows = require_count("n_inducing", self.n_inducing, 1), len(observations)
-        require_count("n_inducing", min(n_inducing, n_rows), 1, MOST_INDUCING)
+        require_count("n_inducing", self.n_inducing, 1)
+        if min(self.n_inducing, len(observations)) > MOST_INDUCING:
+            raise InputError(
+                f"n_inducing is limited to {MOST_INDUCING:,}, since time grows with its square; got "
+                f"{self.n_inducing:,}. For finer detail, use LocalGPRegressor."
+            )
         if self.n_tuning_rows is not None:
-            n_rows = require_count("n_tuning_rows", self.n_tuning_rows, 10)
-        return Sparse(model, observations, seed, n_inducing=n_inducing, n_tuning_rows=n_rows)
+            require_count("n_tuning_rows", self.n_tuning_rows, 10)
+        n_rows = self.n_tuning_rows or len(observations)
+        return Sparse(model, observations, seed, n_inducing=self.n_inducing, n_tuning_rows=n_rows)

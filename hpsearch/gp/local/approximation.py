@@ -5,22 +5,24 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from hpsearch.gp.approximation import Approximation, note_on_left_out, sample_of, with_least_noise
+from hpsearch.gp.approximation import Approximation, with_least_noise
+from hpsearch.gp.factor import mean_coefficients
 from hpsearch.gp.kernels.inputs import varies
 from hpsearch.gp.local.loss import LocalLoss
 from hpsearch.gp.local.neighbours import Neighbours
-from hpsearch.gp.local.posterior import MOST_LEFT_OUT, LocalPosterior
+from hpsearch.gp.local.posterior import LocalPosterior
 from hpsearch.gp.loss import Loss
+from hpsearch.gp.mean import Mean
 from hpsearch.gp.model import Model, least_jitter
 from hpsearch.gp.objectives import Objective
 from hpsearch.gp.observations import Observations
 from hpsearch.gp.posterior import Posterior, at_scale, with_more_jitter
 from hpsearch.gp.predictive import Predictive
 from hpsearch.gp.problem import Array, Problem
+from hpsearch.gp.threads import threads_for
 
 ROUGH_NEIGHBOURHOODS = 8
 CENTRES_PER_NEIGHBOURHOOD = 4  # that are tried, since some lie where the target is flat
-WIDE = 0
 
 
 class Local(Approximation):
@@ -40,22 +42,20 @@ class Local(Approximation):
     def needs_layout(self) -> bool:
         return len(self.observations) > self.size
 
-    def loss(self, objective: Objective, values: Array, *, rough: bool = False) -> Problem:
+    def loss(self, objective: Objective, values: Array, *, rough: bool = False) -> Loss | LocalLoss:
         if not self.needs_layout:
             return Loss(self.model, objective, self.observations)
         count = min(self.count, ROUGH_NEIGHBOURHOODS) if rough else self.count
-        return LocalLoss(self.model, objective, self.observations, self.neighbourhoods(values, count))
+        model, residuals = _without_mean(self.model, self.observations)
+        return LocalLoss(model, objective, residuals, self.neighbourhoods(values, count))
 
     def neighbourhoods(self, values: Array, count: int) -> list[NDArray[np.intp]]:
         """Around random rows that no earlier one holds. Where the target is flat there is nothing to learn,
         and a likelihood would be unbounded."""
         y = self.observations.y
-        if not self.needs_layout:
-            return [np.arange(len(y))]
         neighbours = Neighbours(self.model.kernel, values[:-2], self.observations.X)
         order = np.random.default_rng(self.seed).permutation(len(y))
         found, covered = [], np.zeros(len(y), dtype=bool)
-        found += [sample_of(len(y), self.size, self.seed + i) for i in range(WIDE * -(-count // 15))]
         for _ in range(CENTRES_PER_NEIGHBOURHOOD * count):
             rows = neighbours.around(order[covered[order].argmin()], self.size)
             covered[rows] = True
@@ -67,14 +67,11 @@ class Local(Approximation):
 
     def posterior(self, objective: Objective, values: Array) -> Predictive:
         model, observations = self.model, self.observations
-        neighbourhoods = self.neighbourhoods(values, self.count)
-        while True:
-            loss = LocalLoss(model, objective, observations, neighbourhoods)
-            scores = [part.score for part in loss.evaluate(self.theta_of(values)).parts]
-            if all(scores):
-                break
-            model = with_more_jitter(model)
-        values, observations = at_scale(model, values, observations, np.mean([s.scale for s in scores if s]))
+        loss = self.loss(objective, values)
+        parts = loss.parts if isinstance(loss, LocalLoss) else [loss]
+        with threads_for(self.size):
+            scale = np.mean([_scale(part, self.theta_of(values)) for part in parts])
+        values, observations = at_scale(model, values, observations, float(scale))
         if len(observations) <= self.n_neighbours:
             return Posterior(model, values, observations)
         return LocalPosterior(model, values, observations, self.n_neighbours)
@@ -84,13 +81,31 @@ class Local(Approximation):
         if isinstance(tuned_on, LocalLoss):
             count = len(tuned_on.parts)
             notes.append(
-                f"Local approximation: tuned on {count} neighbourhood{'s' * (count > 1)} of {self.size:,} rows, "
-                f"out of {n:,}."
+                f"Local approximation: tuned on {count} neighbourhood{'s' * (count > 1)} of "
+                f"{self.size:,} rows, out of {n:,}."
             )
         if n > self.n_neighbours:
             notes.append(
                 f"Local approximation: each point is predicted from its {self.n_neighbours:,} nearest rows, "
                 "so the prediction has small jumps."
             )
-            notes += note_on_left_out(n, MOST_LEFT_OUT)
+            notes += LocalPosterior.notes(n)
         return notes or ["The table is so small that this local GP is an exact one."]
+
+
+def _without_mean(model: Model, observations: Observations) -> tuple[Model, Observations]:
+    """Take off one least-squares mean for the whole table.
+
+    Given means of their own, small neighbourhoods of noisy rows would see no signal at all, and the length
+    scales would shrink to fit the noise.
+    """
+    targets = model.mean.targets(observations.X, observations.y)
+    residuals = targets @ mean_coefficients(targets.T @ targets)
+    nothing = Mean(0.0, False, model.mean.centre, model.mean.slopes[:, :0])
+    return replace(model, mean=nothing), replace(observations, y=residuals)
+
+
+def _scale(loss: Loss, theta: Array) -> float:
+    while (score := loss.evaluate(theta).score) is None:
+        loss = Loss(with_more_jitter(loss.model), loss.objective, loss.observations)
+    return score.scale

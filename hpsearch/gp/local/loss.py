@@ -17,8 +17,8 @@ from hpsearch.gp.threads import threads_for
 class LocalLoss(Problem):
     """Neighbourhoods are equally large. The prior counts once, and an error such as LOO's is averaged.
 
-    What has a closed form, the mean and usually the signal variance, is each neighbourhood's own, so that
-    one wild region cannot outvote the rest.
+    A signal variance that has a closed form is each neighbourhood's own, so that one wild region cannot
+    outvote the rest.
     """
 
     def __init__(

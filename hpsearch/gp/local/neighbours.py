@@ -31,7 +31,7 @@ class Neighbours:
         return np.hstack([numbers, *(axes.placed(X[:, j]) for j, axes in self.categories.items())])
 
     def around(self, row: int, count: int) -> NDArray[np.intp]:
-        """The rows nearest to one of them. For a few such questions a scan is quicker than building a tree."""
+        """The rows nearest to one of them. For a few such questions a scan beats building a tree."""
         distances = cdist(self.points[row : row + 1], self.points, "sqeuclidean")[0]
         return np.sort(distances.argpartition(count - 1)[:count])
 

@@ -8,49 +8,45 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
 from hpsearch.errors import InputError
-from hpsearch.gp.approximation import among_all, sample_of
+from hpsearch.gp.approximation import ApproximatePosterior
 from hpsearch.gp.factor import NotFactorisable, backward, cholesky, forward
 from hpsearch.gp.gram import covariance, diagonal_of
 from hpsearch.gp.local.neighbours import Neighbours
 from hpsearch.gp.model import Model
 from hpsearch.gp.observations import Observations
-from hpsearch.gp.posterior import added_jitter, with_more_jitter
-from hpsearch.gp.predictive import Predictive
+from hpsearch.gp.posterior import with_more_jitter
 from hpsearch.gp.problem import Array
 from hpsearch.gp.threads import threads_for
 
-MOST_LEFT_OUT = 3000  # enough to calibrate a 95% interval to within 0.4 points
 MOST_JOINT_ROWS = 50_000
 QUERIES_AT_ONCE = 64
 ROWS_AT_ONCE = 1024
 
 
-class LocalPosterior(Predictive):
+class LocalPosterior(ApproximatePosterior):
     """The mean is a weighted sum of the neighbours' targets, and jumps a little where they change."""
 
+    most_left_out = 3000  # enough to calibrate a 95% interval to within 0.4 points
+
     def __init__(self, model: Model, values: Array, observations: Observations, n_neighbours: int) -> None:
-        self.model, self.values, self.observations = model, values, observations
+        super().__init__(model, values, observations)
         self.n_neighbours = n_neighbours
-        self.signal_variance = float(values[-1])
-        self.noise_variance = float(values[-2] * values[-1] + observations.repeat_variance)
-        self.jitter = added_jitter(model, values, observations)
 
     @cached_property
     def neighbours(self) -> Neighbours:
         return Neighbours(self.model.kernel, self.values[:-2], self.observations.X)
 
-    def length_scales(self) -> dict[int, float]:
-        return self.model.kernel.length_scales(self.values[:-2])
+    def cost(self, n_rows: int) -> int:
+        return self.n_neighbours**2
 
     def moments(self, X: Array) -> tuple[Array, Array]:
         with threads_for(self.n_neighbours):
             return _joined([(batch.mean, batch.variance) for batch in self._batches(X)])
 
-    def left_out(self) -> tuple[Array, Array]:
-        rows = sample_of(len(self.observations), MOST_LEFT_OUT)
+    def left_out_at(self, points: NDArray[np.intp]) -> tuple[Array, Array]:
         with threads_for(self.n_neighbours):
-            batches = self._batches(self.observations.X[rows], without=rows)
-            return among_all(len(self.observations), rows, *_joined([(b.mean, b.variance) for b in batches]))
+            batches = self._batches(self.observations.X[points], without=points)
+            return _joined([(batch.mean, batch.variance) for batch in batches])
 
     def covariance(self, X: Array) -> Array:
         """Of the errors `f(X) - A y` under the full GP, where `A` holds each point's weights.
@@ -79,7 +75,7 @@ class LocalPosterior(Predictive):
         n_rows = len(np.unique(self.neighbours.nearest(X, self.n_neighbours)))
         if n_rows > MOST_JOINT_ROWS:
             raise InputError(
-                f"These {len(X):,} points are predicted from {n_rows:,} rows, and a local GP's joint covariance "
+                f"These {len(X):,} points are predicted from {n_rows:,} rows, but a local GP's covariance "
                 f"is limited to {MOST_JOINT_ROWS:,}. Ask for {MOST_JOINT_ROWS // self.n_neighbours:,} points "
                 "at a time, use return_std=True, or fit a SparseGPRegressor."
             )

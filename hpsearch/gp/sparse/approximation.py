@@ -1,6 +1,6 @@
 """From a table to the sparse GP's inducing points, loss and posterior."""
 
-from hpsearch.gp.approximation import Approximation, note_on_left_out, sample_of, with_least_noise
+from hpsearch.gp.approximation import Approximation, sample_of, with_least_noise
 from hpsearch.gp.factor import NotFactorisable
 from hpsearch.gp.loss import Loss
 from hpsearch.gp.model import Model, least_jitter
@@ -10,7 +10,7 @@ from hpsearch.gp.posterior import with_more_jitter
 from hpsearch.gp.problem import Array, Problem
 from hpsearch.gp.sparse.inducing import inducing_points
 from hpsearch.gp.sparse.loss import SparseLoss
-from hpsearch.gp.sparse.posterior import MOST_LEFT_OUT, SparsePosterior
+from hpsearch.gp.sparse.posterior import SparsePosterior
 from hpsearch.gp.sparse.summary import NOISE_OVER_JITTER, Summary
 
 ROUGH_ROWS = 2000
@@ -27,6 +27,7 @@ class Sparse(Approximation):
         self.n_tuning_rows = min(max(n_tuning_rows, n_inducing), len(observations))
         least_noise = max(NOISE_OVER_JITTER * least_jitter(self.n_inducing), least_jitter(len(observations)))
         super().__init__(with_least_noise(model, least_noise), observations, seed)
+        self.slow_to_descend = self.needs_layout  # the bound offers no curvature
 
     @property
     def needs_layout(self) -> bool:
@@ -57,7 +58,7 @@ class Sparse(Approximation):
         return [
             f"Sparse approximation: {self.n_inducing:,} inducing points stand for {n:,} rows{sample}. "
             "Detail finer than their spacing counts as noise, and the likelihood is a lower bound.",
-            *note_on_left_out(n, MOST_LEFT_OUT),
+            *SparsePosterior.notes(n),
         ]
 
     def _points(self, values: Array, count: int) -> Array:

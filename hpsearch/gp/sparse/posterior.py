@@ -3,40 +3,37 @@
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import blas
 
-from hpsearch.gp.approximation import among_all, sample_of
+from hpsearch.gp.approximation import ApproximatePosterior
 from hpsearch.gp.factor import triangular_inverse
 from hpsearch.gp.gram import covariance
 from hpsearch.gp.observations import Observations
-from hpsearch.gp.posterior import added_jitter
-from hpsearch.gp.predictive import Predictive, chunks
+from hpsearch.gp.predictive import chunks
 from hpsearch.gp.problem import Array
 from hpsearch.gp.sparse.summary import Summary, row_products
 
-MOST_LEFT_OUT = 50_000
 
-
-class SparsePosterior(Predictive):
+class SparsePosterior(ApproximatePosterior):
     """A learned mean's own uncertainty is part of the variance, as in the exact GP."""
 
+    most_left_out = 50_000
+
     def __init__(self, summary: Summary, observations: Observations) -> None:
-        self.summary, self.observations = summary, observations
-        values = np.append(summary.features.values[:-1], summary.scale)
-        self.signal_variance = summary.scale
-        self.noise_variance = float(values[-2] * values[-1] + observations.repeat_variance)
-        self.jitter = added_jitter(summary.features.model, values, observations)
+        features = summary.features
+        super().__init__(features.model, np.append(features.values[:-1], summary.scale), observations)
+        self.summary = summary
         self.log_marginal_likelihood = -summary.loss
         c, self.b = summary.coefficients()
-        self.beta, self.a = -c[:-1], np.tril(summary.features.inverse_root).T @ self.b
+        self.beta, self.a = -c[:-1], np.tril(features.inverse_root).T @ self.b
 
     @property
     def inducing_points(self) -> Array:
         return self.summary.features.Z
 
-    def length_scales(self) -> dict[int, float]:
-        features = self.summary.features
-        return features.model.kernel.length_scales(features.values[:-2])
+    def cost(self, n_rows: int) -> int:
+        return len(self.a)
 
     def mean(self, X: Array) -> Array:
         features = self.summary.features
@@ -51,17 +48,16 @@ class SparsePosterior(Predictive):
     def covariance(self, X: Array) -> Array:
         features = self.summary.features
         V = features.whiten(features.cross(X))
-        prior, doubt = covariance(features.model.kernel, features.values[:-2], X), self._doubt(X, V)
+        prior, doubt = covariance(self.model.kernel, self.values[:-2], X), self._doubt(X, V)
         return self.signal_variance * (prior - V @ V.T + doubt @ doubt.T)
 
-    def left_out(self) -> tuple[Array, Array]:
-        """With the inducing points held, leaving out a row of leverage `h` divides its residual by `1 - h`."""
-        features, rows = self.summary.features, sample_of(len(self.observations), MOST_LEFT_OUT)
-        sample = self.observations.take(rows)
+    def left_out_at(self, points: NDArray[np.intp]) -> tuple[Array, Array]:
+        """With `Z` held, leaving out a row of leverage `h` divides its residual by `1 - h`."""
+        sample = self.observations.take(points)
         mean, unexplained, doubt = self._parts(sample.X)
-        remaining = (1 - doubt / features.model.unit_noise(features.values, sample.noise)).clip(1e-14)
+        remaining = (1 - doubt / self.model.unit_noise(self.values, sample.noise)).clip(1e-14)
         variance = self.signal_variance * (unexplained + doubt / remaining)
-        return among_all(len(self.observations), rows, sample.y - (sample.y - mean) / remaining, variance)
+        return sample.y - (sample.y - mean) / remaining, variance
 
     def _parts(self, X: Array) -> Array:
         """The mean, the variance that the features leave out, and that of their weights."""
@@ -74,7 +70,7 @@ class SparsePosterior(Predictive):
         return np.hstack(found)
 
     def _mean(self, X: Array, cross: Array) -> Array:
-        mean = self.summary.features.model.mean
+        mean = self.model.mean
         return blas.dgemv(1.0, cross, self.a) + mean.basis(X) @ self.beta + mean.offset
 
     def _doubt(self, X: Array, V: Array) -> Array:
@@ -83,9 +79,7 @@ class SparsePosterior(Predictive):
         of_weights = blas.dtrmm(1.0, self._inverse_root, V, side=True, lower=True, trans_a=True)
         if not self.beta.size:
             return of_weights
-        unexplained = summary.features.model.mean.basis(X) - blas.dgemm(
-            1.0, of_weights, summary.white[:, :-1]
-        )
+        unexplained = self.model.mean.basis(X) - blas.dgemm(1.0, of_weights, summary.white[:, :-1])
         eigenvalues, directions = np.linalg.eigh(summary.moments[:-1, :-1])
         of_mean = unexplained @ (directions / np.sqrt(eigenvalues.clip(1e-14 * abs(eigenvalues[-1]))))
         return np.hstack([of_weights, of_mean])
