@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from hpsearch.errors import InputError
+from hpsearch.models.relevance.probe import scalars_of
 from hpsearch.report import plots
 from hpsearch.report.content import ReportContent
 from hpsearch.report.figures.drivers import relative_length_scales
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from hpsearch.models.base import Surrogate
 
 NOTICEABLE = 0.01
-DROP_CHECK_BUDGET = {"max_settings": 250, "timeout": 3.0}
+DROP_CHECK_BUDGET = {"max_settings": 250, "timeout": 2.5}
 UNITS = {"number": "", "date": " days", "category": " (no unit)"}
 
 
@@ -28,15 +29,19 @@ def drivers(content: ReportContent) -> dict[str, Any] | None:
         return {"finding": "No input has a noticeable effect on the prediction.", "rows": []}
     shown = table.index[: min(max(len(leading) + 3, 8), 15)]  # with a few that do not matter, for contrast
     with_scale = shown.intersection(relative_length_scales(model).index, sort=False)
-    units = pd.Series(model.columns_.kinds, model.input_names_).map(UNITS)
+    scalars = scalars_of(model.fits_[0])
+    kinds = pd.Series(model.columns_.kinds, model.input_names_)[scalars]
+    with_effect = leading.intersection(scalars, sort=False)[:6]
     runs = content.length_scales
     runs = None if runs is None else runs[runs["method"] == content.recommended]
     return {
         "finding": _finding(table, leading),
         "groups": [listing(members.index, 8) for _, members in table.groupby("group")],
-        "rows": table.assign(unit=units).reset_index().to_dict("records"),
+        "rows": table.assign(unit=kinds.reindex(table.index, fill_value="number").map(UNITS))
+        .reset_index()
+        .to_dict("records"),
         "importance": plots.importance(table, most=len(shown)),
-        "effects": plots.main_effects(model, leading[:6]),
+        "effects": plots.main_effects(model, with_effect) if len(with_effect) else None,
         "length_scales": plots.length_scales(model, runs=runs, inputs=with_scale)
         if len(with_scale)
         else None,

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hpsearch import GPRegressor
+from hpsearch import FunctionalGPRegressor, GPRegressor
 from hpsearch.report import sections
 from hpsearch.report.glossary import glossary
 from hpsearch.report.page import render, write_report
@@ -142,6 +142,14 @@ def test_when_every_run_failed_the_reasons_and_the_baselines_are_still_shown(mak
     assert page.sections["limits"].count("Out of memory.") == 1
     assert page.sections["cost"].count("3 failed") == 4
     assert "Baseline: mean" in page.figures[0]
+
+
+def test_a_model_of_curves_alone_has_drivers_but_no_main_effects(make_content):
+    X = np.random.default_rng(0).random((30, 6))
+    model = FunctionalGPRegressor({"spectrum": range(6)}).fit(X, X.sum(axis=1))
+    drivers = Page(render(make_content(model=model, anytime=None, held_out=None))).sections["drivers"]
+    assert "depends most on spectrum." in drivers
+    assert "Main effects" not in drivers
 
 
 def test_a_constant_target(make_content):

@@ -1,6 +1,4 @@
 import io
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -44,13 +42,9 @@ def legend_texts(figure):
 def test_each_plot_of_a_model_is_a_figure_with_labelled_axes(model, name):
     figure = getattr(plots, name)(model)
     assert isinstance(figure, Figure)
+    assert figure.canvas.manager is None, "pyplot would keep the figure alive"
     assert all(axes.get_xlabel() for axes in figure.axes)
     assert figure._repr_png_().startswith(b"\x89PNG")
-
-
-def test_plots_leave_pyplot_alone():
-    script = "import sys, hpsearch.report.page; sys.exit('matplotlib.pyplot' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 
 
 def test_the_posterior_shows_the_prediction_its_interval_the_draws_and_the_data(model):

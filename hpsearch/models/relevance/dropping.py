@@ -15,14 +15,15 @@ from sklearn.base import clone
 from hpsearch.data.splits import Rows, Split, Splits, corrected_error
 from hpsearch.errors import HpsearchWarning, InputError
 from hpsearch.gp.problem import Array
+from hpsearch.models.options import require_count
 from hpsearch.models.relevance.importance import total_effects
-from hpsearch.models.relevance.probe import Probe, check_count
+from hpsearch.models.relevance.probe import Probe, inputs_of
 
 if TYPE_CHECKING:
     from hpsearch.models.base import Surrogate
 
 TOLERANCE = 0.05
-"""A rise in error that is too small to matter."""
+"""A change in error that is too small to matter."""
 FEWEST_SETTINGS = 10
 MOST_TESTED = 2000
 
@@ -58,7 +59,7 @@ class DropCheck:
             None: "may or may not lose accuracy",
         }[self.loses_accuracy]
         low, high = self.interval
-        if high < 0:
+        if high < -TOLERANCE:
             finding = "improves accuracy"
         names = ", ".join(self.dropped[:8]) + ", ..." * (len(self.dropped) > 8)
         return (
@@ -83,20 +84,21 @@ def drop_check(
     scratch, and chooses, on at most `max_settings` of its own training settings. Rows with identical inputs
     stay in one fold, as do rows of one of the `groups`. No fold is begun that would end after `timeout`.
     """
-    check_count("max_settings", max_settings, FEWEST_SETTINGS)
+    require_count("max_settings", max_settings, FEWEST_SETTINGS)
     if not 0 < threshold < 1:
         raise InputError(f"threshold is a share of the variance, between 0 and 1; got {threshold!r}.")
-    deadline, rng = time.monotonic() + (timeout or np.inf), np.random.default_rng(random_state)
+    rng = np.random.default_rng(random_state)
     X, _ = model.training_data()
     if groups is not None and np.shape(groups) != (len(X),):
         raise InputError(f"groups must hold one label for each of the model's {len(X)} rows.")
     dropped = _irrelevant(model, threshold, rng)
-    untested = DropCheck([name for name in X if name not in dropped], dropped)
+    untested = DropCheck([name for name in inputs_of(model.fits_[0]) if name not in dropped], dropped)
     if not dropped:
         return replace(untested, remark="Every input matters, so there is none to leave out.")
     if len(X.drop_duplicates()) < FEWEST_SETTINGS:
         return replace(untested, remark="There are too few rows to test leaving inputs out.")
     splits = Splits(X, groups, random_state)
+    deadline = np.inf if timeout is None else time.monotonic() + timeout
     folds = _run_folds(model, _sampled(model, splits, max_settings), threshold, deadline, rng)
     if len(folds) < 2:
         return replace(untested, remark="There was not enough time to test leaving inputs out.")
@@ -109,7 +111,8 @@ def _irrelevant(model: "Surrogate", threshold: float, rng: np.random.Generator) 
     shares = np.max([total_effects(Probe(fit), rng)[0] for fit in model.fits_], axis=0)
     order = np.argsort(shares, kind="stable")
     small = (shares[order] < threshold) & (np.cumsum(shares[order]) < 5 * threshold)
-    return [model.input_names_[j] for j in np.sort(order[small])]
+    names = list(inputs_of(model.fits_[0]))
+    return [names[i] for i in np.sort(order[small])]
 
 
 def _sampled(model: "Surrogate", splits: Splits, max_settings: int) -> Iterator[Split]:
@@ -161,10 +164,12 @@ def _refitted(model: "Surrogate", rows: Rows, without: list[str]) -> "Surrogate"
     fresh = clone(model).set_params(**{name: value for name, value in options.items() if name in given})
     data = model.fits_[0].data.take(rows)
     # Models ignore a constant column, and options that name or count the columns stay valid.
-    X = data.columns.decode(np.where(np.isin(model.input_names_, without), data.X[0], data.X))
+    inputs = inputs_of(model.fits_[0])
+    held = np.isin(range(model.n_features_in_), [j for name in without for j in inputs[name]])
+    X = data.columns.decode(np.where(held, data.X[0], data.X))
     extras = {} if data.gradients is None else {"gradients": data.gradients}
     if data.known is not None:
-        extras["noise_variance"] = np.column_stack([fit.data.take(rows).known for fit in model.fits_])
+        extras["noise_variance"] = np.array([fit.data.take(rows).known for fit in model.fits_]).T
     return fresh.fit(X, model.training_data()[1].iloc[rows].reset_index(drop=True), **extras)
 
 

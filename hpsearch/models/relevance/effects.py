@@ -9,8 +9,9 @@ from scipy.special import ndtri
 
 from hpsearch.errors import InputError, unknown_name
 from hpsearch.gp.problem import Array
+from hpsearch.models.options import require_count
 from hpsearch.models.relevance.importance import leading, total_effects
-from hpsearch.models.relevance.probe import Probe, check_count
+from hpsearch.models.relevance.probe import Probe, scalars_of
 
 if TYPE_CHECKING:
     from hpsearch.models.base import Surrogate
@@ -32,15 +33,17 @@ def main_effects(
     One row per input, target and value, with the mean and the lower and upper ends of its band. The band
     is the model's uncertainty about that average, not the scatter of single measurements. A category gets
     its `n_points` commonest levels. Without `inputs`, the 12 most important are taken, in that order.
+    An input that is itself a curve has no main effect.
     """
-    check_count("n_points", n_points, 2)
+    require_count("n_points", n_points, 2)
     if not 0 < level < 1:
         raise InputError(f"level must lie between 0 and 1, such as 0.95; got {level!r}.")
     names = (
         None if inputs is None else [inputs] if isinstance(inputs, str) else [str(name) for name in inputs]
     )
-    if unknown := [name for name in names or () if name not in model.input_names_]:
-        raise unknown_name("input", unknown[0], model.input_names_)
+    scalars = scalars_of(model.fits_[0])
+    if unknown := [name for name in names or () if name not in scalars]:
+        raise unknown_name("single-valued input", unknown[0], scalars)
     curves = [
         curve
         for single in model.estimators_
@@ -54,11 +57,15 @@ def _curves(
 ) -> Iterator[pd.DataFrame]:
     probe = Probe(model.fits_[0])
     if names is None:
-        names = [model.input_names_[j] for j in leading(probe, total_effects(probe, rng)[0])[:LEADING]]
+        ranked, scalars = leading(probe, total_effects(probe, rng)[0]), scalars_of(probe.fit)
+        names = [probe.names[i] for i in ranked if probe.names[i] in scalars][:LEADING]
     n = len(probe.values)
     rows = probe.sample(min(n, 200 if probe.cost <= 1000 else 100 if probe.cost <= 10_000 else 40), rng)
-    # A sample of the rows gives the curves their shape; a larger one puts them at the right height.
-    height = model.predict(probe.columns.decode(probe.sample(min(n, 500), rng))).mean()
+    # A sample of the rows gives the curves their shape, and all of them the height. Over many rows the
+    # predictions average to what the measurements do, which costs nothing.
+    height = (
+        model.predict(probe.columns.decode(probe.values)) if n <= 500 else probe.fit.data.y[probe.fit.kept]
+    ).mean()
     sampled_height = probe.predictions([rows]).mean()
     for name in names:
         j = model.input_names_.index(name)

@@ -7,7 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hpsearch.gp.problem import Array
-from hpsearch.models.relevance.probe import Probe, check_count
+from hpsearch.models.options import require_count
+from hpsearch.models.relevance.probe import Probe
 
 if TYPE_CHECKING:
     from hpsearch.models.base import Surrogate
@@ -21,7 +22,7 @@ WORK = 4e7
 def relevance(
     model: "Surrogate", *, n_samples: int | None = None, random_state: int | None = 0
 ) -> pd.DataFrame:
-    """One row per input, most relevant first.
+    """One row per input, most relevant first. A curve is one input.
 
     length_scale     as fitted, in the input's units
     importance       the share of the target's variance that involves the input, interactions included
@@ -34,7 +35,7 @@ def relevance(
     mean over them, and `importance[name]`, `effect[name]` and `length_scale[name]` give each one.
     """
     if n_samples is not None:
-        check_count("n_samples", n_samples, 2)
+        require_count("n_samples", n_samples, 2)
     tables = [_of_one_target(single, n_samples, random_state) for single in model.estimators_]
     table = tables[0] if len(tables) == 1 else _combined(tables, model.target_names_)
     return table.sort_values("importance", ascending=False, kind="stable")
@@ -45,14 +46,15 @@ def _of_one_target(model: "Surrogate", n_samples: int | None, random_state: int 
     shares, errors = total_effects(probe, rng, n_samples)
     for j in leading(probe, shares) if probe.variance else ():
         errors[j] = np.hypot(errors[j], _posterior_error(probe, j, rng))
+    scales = model.length_scales_
     columns = {
-        "length_scale": model.length_scales_,
+        "length_scale": [scales[positions].min() for positions in probe.inputs.values()],
         "importance": shares,
         "importance_std": errors,
         "effect": np.sqrt(shares * probe.variance),
-        "group": _group_numbers(probe.groups, shares),
+        "group": _group_numbers(probe, shares),
     }
-    return pd.DataFrame(columns, index=pd.Index(model.input_names_, name="input"))
+    return pd.DataFrame(columns, index=pd.Index(probe.names, name="input"))
 
 
 def _combined(tables: list[pd.DataFrame], targets: list[str]) -> pd.DataFrame:
@@ -92,14 +94,14 @@ def leading(probe: Probe, shares: Array) -> NDArray[np.intp]:
 
 
 def _affordable(probe: Probe, n_inputs: int, least: int, most: int) -> int:
-    return int(np.clip(WORK / (n_inputs * (probe.cost + 4 * len(probe.varies))), least, most))
+    return int(np.clip(WORK / (n_inputs * (probe.cost + 4 * probe.values.shape[1])), least, most))
 
 
 def _jansen(
     probe: Probe, inputs: NDArray[np.intp], size: int, rng: np.random.Generator
 ) -> tuple[Array, Array]:
     rows, donors = probe.sample(size, rng), probe.sample(size, rng)
-    after = probe.predictions(probe.moved(rows, j, donors[:, j]) for j in inputs)
+    after = probe.predictions(probe.swapped(rows, j, donors) for j in inputs)
     halves = (after - probe.predictions([rows])) ** 2 / (2 * probe.variance)
     return halves.mean(axis=1), halves.std(axis=1, ddof=1) / np.sqrt(size)
 
@@ -111,14 +113,15 @@ def _posterior_error(probe: Probe, j: int, rng: np.random.Generator) -> float:
     """
     pairs = 64 if probe.cost <= 1000 else 24 if probe.cost <= 10_000 else 12
     rows, donors = probe.sample(pairs, rng), probe.sample(pairs, rng)
-    mean, covariance = probe.posterior(np.vstack([rows, probe.moved(rows, j, donors[:, j])]))
+    mean, covariance = probe.posterior(np.vstack([rows, probe.swapped(rows, j, donors)]))
     change = np.hstack([-np.eye(pairs), np.eye(pairs)]) / np.sqrt(2 * pairs * probe.variance)
     m, S = change @ mean, change @ covariance @ change.T
     return float(np.sqrt(max(4 * m @ S @ m + 2 * np.sum(S * S), 0)))
 
 
-def _group_numbers(groups: list[list[int]], importance: Array) -> pd.api.extensions.ExtensionArray:
+def _group_numbers(probe: Probe, importance: Array) -> pd.api.extensions.ExtensionArray:
     """Counted from 1, in the order of each group's most important member."""
+    groups = [[probe.names.index(probe.columns.names[j]) for j in group] for group in probe.groups]
     numbers = pd.array([None] * len(importance), dtype="Int64")
     for number, group in enumerate(sorted(groups, key=lambda group: -importance[group].max()), start=1):
         numbers[group] = number

@@ -21,7 +21,7 @@ def find_groups(values: Array, varies: NDArray[np.bool_], categorical: NDArray[n
     links = _relabelled(settings, varies, categorical)
     numeric = np.flatnonzero(varies & ~categorical)
     if len(numeric) > 1 and len(settings) > 2:
-        correlation = np.corrcoef(settings[:, numeric], rowvar=False)
+        correlation = np.asarray(np.corrcoef(settings[:, numeric], rowvar=False))
         links[np.ix_(numeric, numeric)] |= _in_pairs(correlation, len(settings))
         links[np.ix_(numeric, numeric)] |= _in_combination(correlation, len(settings))
     _, labels = connected_components(links, directed=False)
@@ -64,7 +64,7 @@ def _relabelled(settings: Array, varies: NDArray[np.bool_], categorical: NDArray
     for column in range(d):
         _, first, level = np.unique(settings[:, column], return_index=True, return_inverse=True)
         first_seen[column] = first[level]
-    for column in np.flatnonzero(categorical & varies):
+    for column in np.flatnonzero(categorical & varies).tolist():
         # Columns without repeats all divide the rows alike, which says nothing.
         if len(np.unique(first_seen[column])) <= n_rows / 2:
             links[column] = (first_seen == first_seen[column]).all(axis=1)

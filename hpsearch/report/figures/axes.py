@@ -1,7 +1,7 @@
 """Axes that show a user's column, whether it holds numbers, dates or categories."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
 from hpsearch.errors import InputError, unknown_name
+from hpsearch.models.relevance.probe import scalars_of
 from hpsearch.report.style import BLUE, GREY, label
 from hpsearch.report.wording import cell
 
@@ -28,6 +29,11 @@ def one_target(model: "Surrogate", target: str | None) -> "Surrogate":
     if target not in names:
         raise unknown_name("target", target, names)
     return model.estimators_[names.index(target)]
+
+
+def ranked_scalars(model: "Surrogate") -> pd.Index:
+    """The inputs that can lie along an axis, as a curve cannot, most important first."""
+    return model.relevance().index.intersection(scalars_of(model.fits_[0]), sort=False)
 
 
 def name_rows(axes: Axes, names: Iterable[object], width: int = 40) -> None:
@@ -82,7 +88,9 @@ def _draw_levels(axes: Axes, curve: pd.DataFrame) -> None:
     axes.plot(positions, curve["mean"], "o", color=BLUE, markersize=4)
     texts = [label(cell(value), 14) for value in curve["value"]]
     crowded = len(texts) * max(map(len, texts)) > 30
-    slant = {"rotation": 50, "ha": "right", "rotation_mode": "anchor", "size": 7.5} if crowded else {}
+    slant: dict[str, Any] = (
+        {"rotation": 50, "ha": "right", "rotation_mode": "anchor", "size": 7.5} if crowded else {}
+    )
     axes.set_xticks(positions, texts, **slant)
     axes.set_xlim(-0.6, len(curve) - 0.4)
     axes.grid(False, axis="x")

@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hpsearch.errors import InputError
-from hpsearch.report.figures.axes import draw_curve, is_category, name_rows, one_target
+from hpsearch.models.relevance.probe import scalars_of
+from hpsearch.report.figures.axes import draw_curve, is_category, name_rows, one_target, ranked_scalars
 from hpsearch.report.style import BLUE, GREY, INK, label, legend, log_ticks, new_figure, panels, styled
 from hpsearch.report.wording import compact, counted, percent
 
@@ -53,7 +54,7 @@ def main_effects(
     Without `inputs`, the six most important. Ticks along the bottom show where there are rows.
     """
     model = one_target(model, target)
-    curves = model.main_effects(inputs=model.relevance().index[:6] if inputs is None else inputs)
+    curves = model.main_effects(inputs=ranked_scalars(model)[:6] if inputs is None else inputs)
     if curves.empty:
         raise InputError("There is no input to plot: name at least one.")
     X, _ = model.training_data()
@@ -78,7 +79,7 @@ def length_scales(
     """Each input's length scale as a multiple of its range in the data: the shorter, the faster the change.
 
     `runs`, a comparison's table of length scales, adds what each run learned. Without `inputs`, the 15
-    shortest are shown. Categories have no range, and are left out.
+    shortest are shown. Categories and curves have no range, and are left out.
     """
     relative = relative_length_scales(model)
     if relative.empty:
@@ -90,7 +91,7 @@ def length_scales(
     (final,) = axes.plot(
         shown["relative"].clip(upper=LONGEST), positions, "D", color=BLUE, mec="white", ms=7, zorder=3
     )
-    keys = [(final, "The model, fitted to all rows")]
+    keys: list[tuple[object, str]] = [(final, "The model, fitted to all rows")]
     if runs is not None and len(runs := runs[runs["input"].isin(shown.index)]):
         keys.append((_draw_runs(axes, runs, shown["range"], positions), "One run, on its training rows"))
     keys.append((axes.axvline(1, color=GREY, linewidth=0.9, linestyle=(0, (4, 3))), "The input's range"))
@@ -107,7 +108,7 @@ def relative_length_scales(model: "Surrogate") -> pd.DataFrame:
     columns = model.columns_
     scales = np.atleast_2d(model.length_scales_).min(axis=0)
     table = pd.DataFrame({"range": columns.high - columns.low, "scale": scales}, index=columns.names)
-    table = table[~(columns.categorical | columns.constant)]
+    table = table[~(columns.categorical | columns.constant) & table.index.isin(scalars_of(model.fits_[0]))]
     return table.assign(relative=table.pop("scale") / table["range"]).dropna()
 
 

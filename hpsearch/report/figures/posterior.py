@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from hpsearch.errors import InputError, unknown_name
-from hpsearch.report.figures.axes import is_category, one_target, tick_for
+from hpsearch.report.figures.axes import is_category, one_target, ranked_scalars, tick_for
 from hpsearch.report.style import BLUE, GREY, INK, ORANGE, label, legend, new_figure, styled
 from hpsearch.report.wording import percent
 
@@ -66,8 +66,8 @@ def posterior(
 
 
 def _default_input(model: "Surrogate", X: pd.DataFrame) -> Any:
-    order = X.columns if X.shape[1] == 1 else model.relevance().index
-    return next((name for name in order if not is_category(X[name])), order[0])
+    order = X.columns if X.shape[1] == 1 else ranked_scalars(model)
+    return next((name for name in order if not is_category(X[name])), X.columns[0])
 
 
 def _slice(

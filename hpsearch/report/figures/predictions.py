@@ -166,7 +166,7 @@ def _square_limits(axes: Axes, values: np.ndarray) -> None:
 def _draw_coverage(axes: Axes, thirds: pd.DataFrame) -> object:
     positions = np.arange(len(thirds))
     axes.bar(positions, 100 * thirds["coverage"], width=0.6, color=BLUE)
-    for position, share in zip(positions, thirds["coverage"], strict=True):
+    for position, share in enumerate(thirds["coverage"]):
         colour = "white" if share > 0.15 else INK
         axes.text(
             position,

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -91,7 +92,9 @@ def _draw_curves(
     for method, colour, dashes in zip(methods, cycle(COLOURS), cycle(DASHES)):
         curve = quartiles_over_repeats(curves[curves["method"] == method], cost)
         spent = np.maximum(curve.index.to_numpy(float), _COSTS[cost][1])
-        weight = {"linewidth": 2.2, "zorder": 3} if method == recommended else {"linewidth": 1.4}
+        weight: dict[str, Any] = (
+            {"linewidth": 2.2, "zorder": 3} if method == recommended else {"linewidth": 1.4}
+        )
         axes.fill_between(spent, curve["lower"], curve["upper"], step="post", color=colour, alpha=0.1, lw=0)
         (line,) = axes.step(spent, curve["median"], where="post", color=colour, linestyle=dashes, **weight)
         axes.plot(spent[-1], curve["median"].iloc[-1], "o", color=colour, markersize=4, zorder=4)

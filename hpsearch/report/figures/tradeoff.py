@@ -164,7 +164,12 @@ def _draw_marks(axes: Axes, points: pd.DataFrame, recommended: str | None) -> li
         (ring,) = axes.plot(chosen["x"], chosen["y"], "o", ms=14, mfc="none", mec=INK, mew=1.3)
         marks.append((ring, "Recommended"))
     for row in _spaced(pd.concat([chosen, front]), points).itertuples():
-        place = {"xytext": (-7, -6), "textcoords": "offset points", "ha": "right", "va": "top"}
+        place: dict[str, Any] = {
+            "xytext": (-7, -6),
+            "textcoords": "offset points",
+            "ha": "right",
+            "va": "top",
+        }
         axes.annotate(str(row.rank), (row.x, row.y), size=8, weight="bold", **place)
     return marks
 
@@ -185,5 +190,9 @@ def _draw_baselines(axes: Axes, baselines: pd.DataFrame, highest: float) -> None
     near = baselines[baselines["rmse"] <= highest]
     for row, (x, side) in zip(near.itertuples(), cycle([(0.995, "right"), (0.005, "left")])):
         axes.axhline(row.rmse, color=GREY, linewidth=0.9, linestyle=(0, (4, 3)), zorder=1)
-        place = {"xycoords": axes.get_yaxis_transform(), "textcoords": "offset points", "ha": side}
+        place: dict[str, Any] = {
+            "xycoords": axes.get_yaxis_transform(),
+            "textcoords": "offset points",
+            "ha": side,
+        }
         axes.annotate(f"Baseline: {label(row.baseline)}", (x, row.rmse), (0, 3), size=8, color=GREY, **place)
