@@ -173,7 +173,8 @@ def _from(parameter: Parameter, value: float, free: bool) -> Parameter:
         return replace(parameter, start=value, low=value, high=value)
     value = value or 1e-6
     low, high = (1e-6 * value, 1e6 * value) if parameter.fixed else (parameter.low, parameter.high)
-    return replace(parameter, start=value, low=min(low, value), high=max(high, value))
+    suggested = None if parameter.fixed else parameter.suggested or parameter.start
+    return replace(parameter, start=value, low=min(low, value), high=max(high, value), suggested=suggested)
 
 
 def _matching(pattern: str, names: list[str]) -> list[str]:
