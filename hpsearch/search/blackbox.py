@@ -4,6 +4,7 @@ import copy
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from zlib import crc32
 
 import numpy as np
@@ -12,8 +13,14 @@ from optuna.samplers import BaseSampler
 from hpsearch.gp.problem import Array, Problem
 from hpsearch.gp.trace import BudgetSpent, Step, Trace
 from hpsearch.search import samplers
+from hpsearch.search.result import Space
 from hpsearch.search.samplers.grid import GridSampler
 from hpsearch.search.trials import distributions_of, loss_of, memory_study, trials_of
+
+# One good point among random ones teaches a sampler little, so a warm search spends this share of
+# its budget within this factor of the best start, and only then ranges wide.
+NEARBY_SHARE = 0.25
+NEARBY_FACTOR = 2.0
 
 
 def default_trials(n_parameters: int) -> int:
@@ -22,9 +29,8 @@ def default_trials(n_parameters: int) -> int:
 
 
 class BlackBoxSearch:
-    """Sets everything up when made, so that imports are over before a trace starts its clock.
+    """The sampler works in a private study in memory, which holds nothing but parameters and values.
 
-    The sampler works in a private study in memory, which holds nothing but parameters and values.
     Whatever state it keeps there, as Optuna's CmaEsSampler does its pickles, is never stored or loaded.
     """
 
@@ -37,41 +43,68 @@ class BlackBoxSearch:
         starts: Sequence[Array],
         history: Sequence[Step],
     ) -> None:
-        self.problem = problem
-        self.space = distributions_of(problem)
+        self.problem, self.sampler, self.seed, self.history = problem, sampler, seed, history
         self.starts = _distinct([*starts, problem.start], problem) if len(starts) else []
-        self.n_trials = n_trials or default_trials(len(self.space))
-        self.sampler = self._own_sampler(sampler, seed)
-        self.study = memory_study("search", self.sampler)
-        self.study.add_trials(trials_of(problem, history, time.time()))
-        # Samplers that run out of points call this, and Optuna's own raises outside `study.optimize`.
-        self.study.stop = self._stop  # type: ignore[method-assign]
-        self.stopped = False
+        self.n_trials = n_trials or default_trials(len(problem.parameters))
+        samplers.make(sampler)  # imports it before a trace starts its clock
 
     def __call__(self, trace: Trace) -> list[str]:
         trace.max_evaluations = self.n_trials
         with suppress(BudgetSpent):
             for theta in self.starts:
                 trace.evaluate(self.problem, theta)
-            self.study.add_trials(trials_of(self.problem, trace.steps, time.time()))
-            while not (trace.spent or self.stopped):
-                trial = self.study.ask(self.space)
-                trace.evaluate(self.problem, self.problem.theta_of(trial.params))
-                self.study.tell(trial, loss_of(trace.steps[-1]))
-        return self.sampler.notes if isinstance(self.sampler, GridSampler) else []
+        start = trace.best
+        # A sampler object may be tied to the whole box, as Optuna's grid is.
+        n_nearby = int(NEARBY_SHARE * self.n_trials) if start and isinstance(self.sampler, str) else 0
+        if start and n_nearby:
+            self._sample(trace, _box_around(start.theta, self.problem), [start], n_nearby)
+        sampler = self._sample(trace, self.problem, [*self.history, *trace.steps], self.n_trials - n_nearby)
+        return sampler.notes if isinstance(sampler, GridSampler) else []
 
-    def _own_sampler(self, sampler: str | BaseSampler, seed: int) -> BaseSampler:
-        if not isinstance(sampler, str):
-            return copy.deepcopy(sampler)  # the caller's keeps its state, so a refit repeats
+    def _sample(self, trace: Trace, box: Problem, known: Sequence[Step], budget: int) -> BaseSampler:
+        """Let a new sampler, told the `known` steps, make up to `budget` more within `box`."""
+        sampler = self._new_sampler(box, budget)
+        study = memory_study("search", sampler)
+        study.add_trials(trials_of(box, known, time.time()))
+        distributions = distributions_of(box)
+
+        def stop() -> None:
+            nonlocal budget
+            budget = 0
+
+        # Samplers that run out of points call this, and Optuna's own raises outside `study.optimize`.
+        study.stop = stop  # type: ignore[method-assign]
+        with suppress(BudgetSpent):
+            while budget > 0 and not trace.spent:
+                budget -= 1
+                trial = study.ask(distributions)
+                trace.evaluate(self.problem, box.theta_of(trial.params))
+                study.tell(trial, loss_of(trace.steps[-1]))
+        return sampler
+
+    def _new_sampler(self, box: Problem, budget: int) -> BaseSampler:
+        if not isinstance(self.sampler, str):
+            return copy.deepcopy(self.sampler)  # the caller's keeps its state, so a refit repeats
         # Samplers that shared a stream would share their start-up trials, and their luck.
-        stream = int(np.random.SeedSequence([seed, crc32(sampler.encode())]).generate_state(1)[0])
-        if sampler == "grid":
-            budget = max(self.n_trials - len(self.starts), 1)
-            return GridSampler(budget, self.space, stop=True, seed=stream)
-        return samplers.make(sampler, stream)
+        seed = int(np.random.SeedSequence([self.seed, crc32(self.sampler.encode())]).generate_state(1)[0])
+        if self.sampler == "grid":
+            return GridSampler(budget, distributions_of(box), stop=True, seed=seed)
+        if self.sampler == "cmaes":  # left to itself, it would stay among the trials near the start
+            return samplers.make("cmaes", seed, wide=bool(self.starts) and box is self.problem)
+        return samplers.make(self.sampler, seed)
 
-    def _stop(self) -> None:
-        self.stopped = True
+
+def _box_around(theta: Array, problem: Problem) -> Space:
+    centre = problem.params_of(theta)
+    nearby = [
+        replace(
+            p,
+            low=max(p.low, centre[p.name] / NEARBY_FACTOR),
+            high=min(p.high, centre[p.name] * NEARBY_FACTOR),
+        )
+        for p in problem.parameters
+    ]
+    return Space(nearby, problem.n_rows)
 
 
 def _distinct(points: Sequence[Array], problem: Problem) -> list[Array]:

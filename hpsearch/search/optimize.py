@@ -1,5 +1,6 @@
 """Run any sampler in a study of the user's own."""
 
+import math
 from collections.abc import Sequence
 
 import optuna
@@ -10,6 +11,7 @@ from optuna.trial import FrozenTrial
 from hpsearch.errors import InputError
 from hpsearch.gp.problem import Problem
 from hpsearch.gp.threads import threads_for
+from hpsearch.gp.trace import Step
 from hpsearch.search import samplers
 from hpsearch.search.journal import Journal, Progress
 from hpsearch.search.run import Search, check_budget, params_from, run_search
@@ -41,9 +43,11 @@ def optimize(
     check_budget(seed=seed)
     starts = [] if start_from is None else [objective.theta_of(params_from(start_from))]
     history = list(steps_of(study, objective))
-    if history and isinstance(sampler, str) and sampler in samplers.OPTIMISERS:
-        starts.append(min(history, key=lambda step: step.value).theta)
-        seed = None if seed is None else seed + len(history)  # restarts from new points
+    if best := min(history, key=lambda step: step.value, default=None):
+        _check_same_objective(study, objective, best)
+        if isinstance(sampler, str) and sampler in samplers.OPTIMISERS:
+            starts.append(best.theta)
+        seed = None if seed is None else seed + len(history)  # new points, restarts included
     appended = 0
 
     def append_new(progress: Progress) -> None:
@@ -79,6 +83,17 @@ def _check(study: optuna.Study, objective: Problem) -> None:
         )
     if study.directions != [optuna.study.StudyDirection.MINIMIZE]:
         raise InputError("A GPObjective is one loss to minimise. Create the study with direction='minimize'.")
+
+
+def _check_same_objective(study: optuna.Study, objective: Problem, best: Step) -> None:
+    value = objective.value(best.theta)
+    # Loose, since a nearly singular covariance gives another machine a slightly different value.
+    if not math.isclose(value, best.value, rel_tol=1e-3, abs_tol=0.01 / objective.nats_per_unit):
+        raise InputError(
+            f"Study {study.study_name!r} holds trials of other data or another objective: its best scored "
+            f"{best.value:.6g}, and scores {value:.6g} here. "
+            "Create a new study, and pass this one as start_from."
+        )
 
 
 def _append(study: optuna.Study, trials: Sequence[FrozenTrial]) -> None:

@@ -17,10 +17,6 @@ if TYPE_CHECKING:
 class Space(Problem):
     """A problem's parameters without its data: enough to name a point, and light enough to send."""
 
-    def __init__(self, problem: Problem) -> None:
-        self.parameters, self.n_rows = problem.parameters, problem.n_rows
-        self.start, self.lower, self.upper = problem.start, problem.lower, problem.upper
-
     def evaluate(self, theta: Array) -> Evaluation:
         raise TypeError("A space has no data to evaluate on.")
 

@@ -62,7 +62,7 @@ def run_search(
         from hpsearch.search.blackbox import BlackBoxSearch
 
         drive = BlackBoxSearch(problem, sampler, n_trials, seed, starts, history)
-    space = Space(problem)
+    space = Space(problem.parameters, problem.n_rows)
     if journal is None:
         trace = Trace(n_trials, timeout)
         return Search(space, trace, drive(trace) or ())

@@ -97,8 +97,8 @@ def best_params(study: Any) -> dict[str, Any]:
         raise InputError(f"Study {study.study_name!r} has no complete trial to start from.") from None
 
 
-def memory_study(name: str, sampler: BaseSampler | None = None) -> optuna.Study:
-    """A study to minimise in memory, created without Optuna's announcement on stderr."""
+def memory_study(name: str, sampler: BaseSampler | None = None, direction: str = "minimize") -> optuna.Study:
+    """A study in memory, created without Optuna's announcement on stderr."""
 
     def silent(record: logging.LogRecord) -> bool:
         return False
@@ -106,6 +106,6 @@ def memory_study(name: str, sampler: BaseSampler | None = None) -> optuna.Study:
     logger = logging.getLogger(optuna.storages.InMemoryStorage.__module__)
     logger.addFilter(silent)
     try:
-        return optuna.create_study(study_name=name, sampler=sampler, direction="minimize")
+        return optuna.create_study(study_name=name, sampler=sampler, direction=direction)
     finally:
         logger.removeFilter(silent)

@@ -43,6 +43,18 @@ def test_a_second_call_adds_new_points(sampler):
     assert len({round(trial.value, 9) for trial in study.trials}) == 16
 
 
+def test_a_study_of_other_data_is_refused_but_serves_as_a_start():
+    old, other = optuna.create_study(), Bowl()
+    other.centre = other.centre + 0.5
+    count = optimize(old, Bowl()).n_evaluations
+    with pytest.raises(InputError, match="other data or another objective"):
+        optimize(old, other)
+    assert len(old.trials) == count
+    new = optuna.create_study()
+    optimize(new, other, "tpe", 3, start_from=old)
+    assert new.trials[0].params == pytest.approx(old.best_params)
+
+
 def test_ctrl_c_keeps_the_trials_made():
     study = optuna.create_study()
     with pytest.raises(KeyboardInterrupt):

@@ -1,9 +1,14 @@
+import math
 import pickle
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import optuna
 import pytest
 
+from hpsearch import GPObjective, problems
 from hpsearch.search.journal import Journal, open_journal
 from hpsearch.search.run import run_search
 from hpsearch.search.storage.database import Database
@@ -42,6 +47,39 @@ def test_an_interrupted_search_resumes_to_the_same_trials_and_redoes_nothing(sql
     assert problem.calls == 2
     assert outline(load(stock, sqlite)) == outline(resumed.study) == outline(whole.study)
     assert {key for trial in load(stock, sqlite).trials for key in trial.system_attrs} == {"hpsearch:step"}
+
+
+class Interruptible(GPObjective):
+    patience = math.inf
+
+    def evaluate(self, theta):
+        self.patience -= 1
+        if self.patience < 0:
+            raise KeyboardInterrupt
+        return super().evaluate(theta)
+
+
+@pytest.mark.parametrize(("sampler", "rows"), [("gradient", 400), ("lbfgs", 40), ("gp", 40), ("ants", 40)])
+def test_a_search_of_a_real_objective_resumes_to_the_bit(sqlite, stock, sampler, rows):
+    objective = Interruptible(*problems.friedman().sample(rows, noise=1.0), objective="lml")
+    whole = run_search(objective, sampler, n_trials=40)
+    objective.patience = sum(step.rows is None for step in whole.trace.steps) // 2
+    with pytest.raises(KeyboardInterrupt):
+        stored_search(sqlite, objective, sampler, n_trials=40)
+    objective.patience = math.inf
+    stored_search(sqlite, objective, sampler, n_trials=40)
+    assert outline(load(stock, sqlite)) == outline(whole.study)
+
+
+def test_a_database_of_format_1_is_reused_and_resumed(tmp_path):
+    path = tmp_path / "studies.db"
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript((Path(__file__).parent / "samples" / "format_1.sql").read_text())
+    assert stored_search(path, Bowl(1, patience=0), fingerprint="finished").n_evaluations == 2
+    problem = Bowl(1)
+    resumed = stored_search(path, problem, "lbfgs", fingerprint="interrupted")
+    assert problem.calls == resumed.n_evaluations - 2
+    assert resumed.best_value == pytest.approx(0, abs=1e-8)
 
 
 def test_a_finished_search_is_reused_with_its_cost_and_notes(url, stock):

@@ -55,6 +55,18 @@ def test_a_warm_search_tries_its_start_and_the_default(sampler):
 
 
 @pytest.mark.parametrize("sampler", BLACK_BOX)
+def test_a_warm_search_looks_near_its_best_start_and_then_everywhere(sampler):
+    problem = Bowl()
+    start = problem.centre + 0.4
+    search = run_search(problem, sampler, n_trials=108, starts=[start])
+    distances = [np.abs(step.theta - start).max() for step in search.trace.steps]
+    assert max(distances[2:20]) <= math.log(2) + 1e-9
+    assert search.best_value < problem.value(start) / 2
+    assert {t.distributions["p0"].low for t in search.study.trials} == {0.01}
+    assert max(distances[29:]) > math.log(2)
+
+
+@pytest.mark.parametrize("sampler", BLACK_BOX)
 def test_a_cold_black_box_search_is_not_given_the_default_start(sampler):
     problem = Bowl()
     assert not any(
@@ -117,7 +129,7 @@ def test_a_step_on_a_subset_is_pruned_and_is_no_improvement():
     trace.evaluate(problem, problem.centre, subset=True)
     trace.evaluate(problem, problem.upper)
     trace.evaluate(problem, problem.centre + 0.1)
-    search = Search(Space(problem), trace)
+    search = Search(Space(problem.parameters, problem.n_rows), trace)
     pruned = search.study.trials[1]
     assert (pruned.state, pruned.value, pruned.user_attrs["rows"]) == (TrialState.PRUNED, None, 20)
     assert [count for count, _, _ in search.improvements()] == [1, 4]

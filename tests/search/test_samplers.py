@@ -125,6 +125,7 @@ def test_tpe_beats_random_search():
         ([math.inf] * 3, 5, [2, 2, 2]),
         ([3, 1, math.inf], 31, [3, 1, 10]),
         ([2, 3], 100, [2, 3]),
+        ([math.inf], 10**12, [10**12]),
     ],
 )
 def test_grid_levels_fit_the_budget(sizes, budget, levels):

@@ -15,6 +15,7 @@ from hpsearch.errors import InputError
 from hpsearch.search.storage import connection
 from hpsearch.search.storage.address import redact
 from hpsearch.search.storage.database import Database
+from hpsearch.search.storage.starts import stored_params
 
 AWKWARD = "x'); DROP TABLE trials; -- 100% :é ?"
 SPACE = {
@@ -113,6 +114,24 @@ def test_a_study_is_found_again_after_the_one_that_took_its_name_is_deleted(sqli
         database.delete(first)
         assert database.claim("n" * 600, "b") == second != first
         assert len(second) <= 512
+
+
+def test_a_start_is_the_best_trial_of_the_named_or_the_newest_usable_study(url, stock):
+    def add(name, values, **options):
+        study = optuna.create_study(study_name=name, storage=stock(url), **options)
+        for x, value in enumerate(values):
+            trial = study.ask()
+            trial.suggest_float("x", x, x)
+            study.tell(trial, value)
+
+    add("up", [1, 3, 2], direction="maximize")
+    add("down", [2, math.inf, 1])
+    add("empty", [])
+    add("two", [(0, 0)], directions=["minimize"] * 2)
+    assert (stored_params(url), stored_params(url, "up")) == ({"x": 2}, {"x": 1})
+    for name, hint in [("empty", "no complete trial"), ("two", "single-objective study"), ("dwon", "'down'")]:
+        with pytest.raises(InputError, match=hint):
+            stored_params(url, name)
 
 
 def test_a_transaction_is_all_or_nothing(url):

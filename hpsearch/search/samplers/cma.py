@@ -24,12 +24,13 @@ class CMASampler(CubeSampler):
     """Evolves the numeric parameters that all trials share; the others are drawn uniformly.
 
     A new study starts from the centre of the box. One that already has trials starts from the best of
-    them, with steps as long as the distance to its runners-up. So does a strategy that has converged.
+    them, with steps as long as the distance to its runners-up, or with the longest steps if `wide`.
+    So does a strategy that has converged.
     """
 
-    def __init__(self, seed: int | None = 0, population_size: int | None = None) -> None:
+    def __init__(self, seed: int | None = 0, population_size: int | None = None, wide: bool = False) -> None:
         super().__init__(seed)
-        self.population_size = population_size
+        self.population_size, self.wide = population_size, wide
         self._shared = IntersectionSearchSpace()
         self._space: SearchSpace = {}
         self._strategy: CMA | None = None
@@ -81,7 +82,8 @@ class CMASampler(CubeSampler):
                 [[to_unit(d, t.params[name]) for name, d in self._space.items()] for t in leaders]
             )
             mean = points[0].clip(0, 1)
-            step = float(np.clip(np.sqrt(np.mean((points[1:] - mean) ** 2)), NARROWEST_STEP, WIDEST_STEP))
+            if not self.wide:
+                step = float(np.clip(np.sqrt(np.mean((points[1:] - mean) ** 2)), NARROWEST_STEP, WIDEST_STEP))
         seed = int(self.rng(number).integers(2**31))
         bounds = np.tile([0.0, 1.0], (n, 1))
         return CMA(mean, step, bounds, n_max_resampling=10, seed=seed, population_size=self.population_size)

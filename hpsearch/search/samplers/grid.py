@@ -18,7 +18,8 @@ def grid_levels(sizes: Sequence[float], budget: int) -> list[int]:
 
     No axis that can vary gets fewer than two, even if the grid then exceeds the budget.
     """
-    levels = [int(min(2, size)) for size in sizes]
+    least = max(2, int(budget ** (1 / len(sizes))) - 1)
+    levels = [int(min(least, size)) for size in sizes]
     while open_axes := [axis for axis, size in enumerate(sizes) if levels[axis] < size]:
         axis = min(open_axes, key=levels.__getitem__)
         if math.prod(levels) // levels[axis] * (levels[axis] + 1) > budget:

@@ -102,7 +102,7 @@ def _steps(connection: Connection, study: int, numbers: Sequence[int]) -> list[S
 
 def _encode(step: Step) -> dict[str, Any]:
     value = step.value if math.isfinite(step.value) else None  # JSON has no infinity
-    attrs = {
+    attrs: dict[str, list[Any]] = {
         STEP_KEY: [
             step.theta,
             value,

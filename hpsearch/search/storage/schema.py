@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Connection, Select, TableClause, column, func, inspect, select, table
+from sqlalchemy import Connection, Select, TableClause, Text, cast, column, func, inspect, select, table
 
 from hpsearch.errors import InputError
 
@@ -130,6 +130,38 @@ def delete_trial_system_attr(connection: Connection, study: int, key: str) -> No
     connection.execute(rows.delete().where(rows.c.key == key, rows.c.trial_id.in_(_trial_ids(study))))
 
 
+def single_objective_studies(connection: Connection) -> dict[str, tuple[int, str]]:
+    """By name, newest first, the id and direction of every study with one objective, ours or not."""
+    query = (
+        select(STUDIES.c.study_name, STUDIES.c.study_id, DIRECTIONS.c.direction)
+        .join_from(STUDIES, DIRECTIONS, STUDIES.c.study_id == DIRECTIONS.c.study_id)
+        .where(
+            STUDIES.c.study_id.not_in(
+                select(DIRECTIONS.c.study_id).where(DIRECTIONS.c.objective > 0).correlate(None)
+            )
+        )
+        .order_by(STUDIES.c.study_id.desc())
+    )
+    return {name: (study, direction) for name, study, direction in connection.execute(query)}
+
+
+def best_params(connection: Connection, study: int, direction: str) -> dict[str, Any] | None:
+    """Of the complete trial with the best finite value, if there is one."""
+    from optuna.distributions import json_to_distribution
+
+    best = connection.scalar(
+        _trial_ids(study)
+        .join(VALUES, VALUES.c.trial_id == TRIALS.c.trial_id)
+        .where(cast(TRIALS.c.state, Text) == "COMPLETE", VALUES.c.value.is_not(None))
+        .order_by(VALUES.c.value.desc() if direction == "MAXIMIZE" else VALUES.c.value, TRIALS.c.number)
+        .limit(1)
+    )
+    if best is None:
+        return None
+    params = connection.execute(select(PARAMS).where(PARAMS.c.trial_id == best))
+    return {name: json_to_distribution(text).to_external_repr(value) for _, name, value, text in params}
+
+
 def count_trials(connection: Connection, study: int) -> int:
     return connection.execute(select(func.count()).where(TRIALS.c.study_id == study)).scalar_one()
 
@@ -189,7 +221,7 @@ def _stored_value(value: float) -> tuple[float | None, str]:
 
 
 def _utc(moment: datetime | None) -> str | None:
-    return moment and moment.astimezone(UTC).replace(tzinfo=None).isoformat(" ", "microseconds")
+    return moment.astimezone(UTC).replace(tzinfo=None).isoformat(" ", "microseconds") if moment else None
 
 
 _json = json.JSONEncoder(default=lambda numpy_value: numpy_value.tolist()).encode

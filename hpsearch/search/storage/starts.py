@@ -1,0 +1,20 @@
+"""A warm start from a stored study."""
+
+from hpsearch.errors import InputError, unknown_name
+from hpsearch.search.run import params_from
+from hpsearch.search.storage import schema
+from hpsearch.search.storage.address import Storage
+from hpsearch.search.storage.database import Database
+
+
+def stored_params(storage: Storage, study: str | None = None) -> dict[str, float]:
+    """The best parameters of the named study, ours or the user's; by default the newest that has any."""
+    with Database(storage, create=False) as database, database.transaction(write=False) as connection:
+        studies = schema.single_objective_studies(connection)
+        if study is not None and study not in studies:
+            raise unknown_name("single-objective study", study, studies)
+        for name in studies if study is None else [study]:
+            if (params := schema.best_params(connection, *studies[name])) is not None:
+                return params_from(params)
+    where = database.address if study is None else f"Study {study!r}"
+    raise InputError(f"{where} has no complete trial to start from. Run the search first.")
