@@ -1,33 +1,29 @@
 """The `compare` command."""
 
 import inspect
-import json
-import os
 import shlex
-import textwrap
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from hpsearch.cli.options import (
     Columns,
     FormatOption,
+    OutliersOption,
     Reading,
     SeedOption,
+    TransformOption,
     checked_table,
     grouped_options,
     refuse_to_overwrite,
+    require_writable,
 )
-from hpsearch.cli.output import Format, note, records, say, show
-from hpsearch.cli.results import DATABASE, MODEL, REPORT, RUNS, write_results
+from hpsearch.cli.output import Format, note
+from hpsearch.cli.results import DATABASE, MODEL, REPORT, RUNS, show_result, write_results
 from hpsearch.errors import InputError
 
-if TYPE_CHECKING:
-    from hpsearch.comparison.result import Comparison
-
-LEADERBOARD_ROWS = 10
 EXAMPLE = "Built-in example: a made-up batch reactor"
 
 
@@ -53,12 +49,8 @@ def compare(
     trials: Annotated[int, Option(min=1, metavar="N", help="The most evaluations for each search.")] = 50,
     repeats: Annotated[int, Option(min=1, metavar="N", help="How many held-out splits.")] = 5,
     budget: Annotated[float | None, Option(metavar="SECONDS", help="About how long it may take.")] = None,
-    transform: Annotated[
-        str, Option(metavar="auto|log|none", help="Whether to model the target's logarithm.")
-    ] = "auto",
-    outliers: Annotated[
-        str, Option(metavar="auto|keep", help="Whether to set gross outliers aside.")
-    ] = "auto",
+    transform: TransformOption = "auto",
+    outliers: OutliersOption = "auto",
     maximize: Annotated[
         bool, Option("--maximize", help="Suggest experiments that raise the target.")
     ] = False,
@@ -88,7 +80,7 @@ def compare(
 
     import hpsearch
 
-    _require_writable(out)
+    require_writable(out)
     result = hpsearch.compare(
         **table,
         objectives=_split(objectives),
@@ -109,7 +101,7 @@ def compare(
     )
     note(*result.record.model_notes)
     written = write_results(result, out)
-    _show(result, format)
+    show_result(result, format)
     note(f"Wrote {', '.join(path.name for path in written)} in {out}. Open {out / REPORT} in a browser.")
     if result.recommendation.method is None:
         raise InputError(str(result.recommendation))
@@ -133,15 +125,6 @@ def _table(data: Path | None, columns: Columns, reading: Reading, groups: str | 
 
     note(f"{EXAMPLE}. For your own table: hpsearch compare DATA --target COLUMN")
     return {**dict(zip(("X", "y"), example(), strict=True)), "source": EXAMPLE}
-
-
-def _require_writable(out: Path) -> None:
-    """Before hours of work, not after. The folder is made only once there is something to put in it."""
-    nearest = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise InputError(
-            f"Cannot write results into {out}: {nearest} is not a writable folder. Choose another --out."
-        )
 
 
 def _split(lists: list[str] | None) -> list[str] | None:
@@ -171,55 +154,3 @@ def _command_line(given: Mapping[str, Any]) -> str:
 def _words(option: str, value: object) -> Iterator[str]:
     for item in value if isinstance(value, list) else [value]:
         yield from [option] if item is True else [option, str(item)]
-
-
-def _show(result: "Comparison", format: Format) -> None:
-    board = result.summary()
-    if format is Format.JSON:
-        everything = {
-            "verdict": result.verdict,
-            "recommendation": vars(result.recommendation),
-            "leaderboard": records(board),
-            "baselines": records(result.baselines),
-        }
-        print(json.dumps(everything, indent=1))
-    elif format is Format.CSV:
-        show(board, format)
-        note(result.verdict)
-    else:
-        _show_leaders(result)
-
-
-def _show_leaders(result: "Comparison") -> None:
-    import pandas as pd
-
-    from hpsearch.report.wording import counted, duration, number, percent
-
-    board, chosen = result.summary(), result.recommendation.method
-    leaders = board[(board.index < LEADERBOARD_ROWS) | (board["method"] == chosen)]
-    rows = []
-    for m in leaders.itertuples():
-        marks = {
-            "recommended": m.method == chosen,
-            "tied": m.tied_with_best,
-            "Pareto": m.pareto,
-            f"{m.n_failed} failed": m.n_failed,
-        }
-        remarks = ", ".join(mark for mark, applies in marks.items() if applies)
-        rows.append(
-            (
-                m.method,
-                number(m.rmse),
-                percent(m.coverage),
-                duration(m.seconds),
-                number(m.n_evaluations, 2),
-                remarks,
-            )
-        )
-    rows += [
-        (f"baseline: {b.baseline}", number(b.rmse), "", "", "", "") for b in result.baselines.itertuples()
-    ]
-    show(pd.DataFrame(rows, columns=["method", "RMSE", "coverage", "time", "evaluations", ""]), Format.TABLE)
-    if len(leaders) < len(board):
-        say(f"... and {counted(len(board) - len(leaders), 'more method')} in the report.")
-    say("\n" + textwrap.fill(result.verdict, 100))

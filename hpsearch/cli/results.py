@@ -1,16 +1,20 @@
-"""A results folder: what `compare` writes into it, and how `report` and `dashboard` find its database."""
+"""A comparison's results: printed, written into a folder, and found there again."""
 
+import json
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from hpsearch.cli.output import Format, note, records, say, show
 from hpsearch.errors import InputError
 
 if TYPE_CHECKING:
     from hpsearch.comparison.result import Comparison
 
 DATABASE, RUNS, REPORT, MODEL = "studies.db", "runs.csv", "report.html", "model.npz"
+LEADERBOARD_ROWS = 10
 
 FolderArgument = Annotated[
     Path, Argument(metavar="[DIR]", help="A folder that `compare` wrote, or its database.")
@@ -44,3 +48,43 @@ def write_results(result: "Comparison", folder: Path) -> list[Path]:
         (folder / MODEL).unlink(missing_ok=True)
     result.report(folder / REPORT)
     return [folder / name for name in (RUNS, MODEL, REPORT) if (folder / name).exists()]
+
+
+def show_result(result: "Comparison", format: Format) -> None:
+    if format is Format.JSON:
+        everything = {
+            "verdict": result.verdict,
+            "recommendation": vars(result.recommendation),
+            "leaderboard": records(result.summary()),
+            "baselines": records(result.baselines),
+        }
+        print(json.dumps(everything, indent=1))
+    elif format is Format.CSV:
+        show(result.summary(), format)
+        note(result.verdict)
+    else:
+        say("\n".join(_leaderboard(result)))
+        say("\n" + textwrap.fill(result.verdict, 100))
+
+
+def _leaderboard(result: "Comparison") -> list[str]:
+    from hpsearch.report.wording import counted, duration, number, percent
+
+    board, chosen = result.summary(), result.recommendation.method
+    leaders = board[(board.index < LEADERBOARD_ROWS) | (board["method"] == chosen)]
+    rows = [("method", "RMSE", "coverage", "time", "evaluations", "")]
+    for m in leaders.itertuples():
+        marks = {"recommended": m.method == chosen, "tied": m.tied_with_best, "Pareto": m.pareto}
+        marks[f"{m.n_failed} failed"] = m.n_failed > 0
+        figures = (number(m.rmse), percent(m.coverage), duration(m.seconds), number(m.n_evaluations, 1))
+        rows.append((m.method, *figures, ", ".join(mark for mark, applies in marks.items() if applies)))
+    if len(leaders) < len(board):
+        rows.append((f"({counted(len(board) - len(leaders), 'more method')})", "", "", "", "", ""))
+    rows += [
+        (f"baseline: {b.baseline}", number(b.rmse), "", "", "", "") for b in result.baselines.itertuples()
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join([method.ljust(widths[0]), *map(str.rjust, figures, widths[1:]), marks]).rstrip()
+        for method, *figures, marks in rows
+    ]

@@ -1,5 +1,6 @@
 """Meeting a time budget. Every method gets the same cuts: fewer rows, a time limit, then fewer repeats."""
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,8 @@ from hpsearch.comparison.dataset import Dataset
 from hpsearch.comparison.execution.task import Outcome, Task
 from hpsearch.comparison.methods import Method
 from hpsearch.comparison.runs import Run, warm_up
+from hpsearch.comparison.scores import score
+from hpsearch.gp.trace import clock
 from hpsearch.report.wording import counted, duration
 from hpsearch.search.journal import Journal
 
@@ -18,8 +21,6 @@ FEWEST_SETTINGS = 100
 GROWTH = 1.4
 PROBE_TRIALS = 3
 USUAL_TRIALS = 50
-FITS_TO_SCORE = 8
-"""About how many evaluations it takes to score a run and its anytime curve."""
 
 
 @dataclass(frozen=True)
@@ -45,45 +46,46 @@ class Sizing:
         return cls(methods, n_trials, SHARE_FOR_RUNS * seconds / n_shares)
 
     def __call__(self, data: Dataset, journal: Journal) -> Outcome:
-        size, fitting = FEWEST_SETTINGS, FEWEST_SETTINGS
-        probes = self._one_method_per_model(data)
-        largest = data.splits.n_settings
-        while fitting < largest and all(self._fits(method, data, size) for method in probes):
-            fitting, size = size, min(round(size * GROWTH), largest)
-        return Outcome(details=vars(Allowance(fitting if fitting < largest else None, self.seconds_per_run)))
+        probes, largest = self._one_method_per_model(data), data.splits.n_settings
+        fitting = FEWEST_SETTINGS
+        while fitting < largest:
+            size = min(round(fitting * GROWTH), largest)
+            if any(self._seconds(method, data, size) > self.seconds_per_run for method in probes):
+                return Outcome(details=vars(Allowance(fitting, self.seconds_per_run)))
+            fitting = size
+        return Outcome(details=vars(Allowance(None, self.seconds_per_run)))
 
     def _one_method_per_model(self, data: Dataset) -> list[Method]:
         """The first of each model's methods that it does not refuse."""
         probes: dict[str, Method] = {}
         for method in self.methods:
-            if method.names["model"] not in probes and self._probe(method, data, FEWEST_SETTINGS) is not None:
+            if (
+                method.names["model"] not in probes
+                and self._seconds(method, data, FEWEST_SETTINGS) < math.inf
+            ):
                 probes[method.names["model"]] = method
         return list(probes.values())
 
-    def _fits(self, method: Method, data: Dataset, size: int) -> bool:
-        seconds = self._probe(method, data, size)
-        evaluations = (self.n_trials or USUAL_TRIALS) + FITS_TO_SCORE
-        return seconds is not None and seconds * evaluations <= self.seconds_per_run
-
-    def _probe(self, method: Method, data: Dataset, size: int) -> float | None:
-        """Seconds per evaluation on `size` settings; None if the method fails there."""
+    def _seconds(self, method: Method, data: Dataset, size: int) -> float:
+        """What a run on `size` settings would take, judged by a short one; infinite if that fails."""
         run = Run(method, 0, PROBE_TRIALS, size, self.seconds_per_run)
+        split = run.split(data)
         try:
-            model, train = run.estimator(data), data.take(run.split(data).train)
+            model, train = run.estimator(data), data.take(split.train)
             warm_up(model, *train, key=method.key)
-            search = model.fit(*train).search_
+            started = clock()
+            score(model.fit(*train), *data.take(split.test))
+            evaluation = max(step.objective_seconds for step in model.search_.trace.steps)
         except Exception:  # the runs will report it
-            return None
-        return max(step.objective_seconds for step in search.trace.steps)
+            return math.inf
+        return clock() - started + evaluation * (self.n_trials or USUAL_TRIALS)
 
 
 class Deadline:
     """Lets no new repeat begin once the time is spent. Whole repeats keep the methods paired."""
 
     def __init__(self, budget: float | None) -> None:
-        self.moment = (
-            float("inf") if budget is None else time.monotonic() + (1 - SHARE_FOR_FINAL_FIT) * budget
-        )
+        self.moment = math.inf if budget is None else time.monotonic() + (1 - SHARE_FOR_FINAL_FIT) * budget
         self.begun = {0}
 
     def skips(self, task: Task) -> bool:

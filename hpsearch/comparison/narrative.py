@@ -70,7 +70,7 @@ def _preparation(record: Record) -> Iterator[str]:
     logged = sum(split["target_transform"] == "log" for split in record.splits)
     if logged:
         where = "every split" if logged == n_splits else f"{logged} of the {n_splits} splits"
-        yield f"In {where}, all methods modelled the logarithm of {record.target}. Errors are in its own units."
+        yield f"In {where}, all methods modelled the logarithm of {record.target}; errors are in its units."
     outliers = dict.fromkeys(row for split in record.splits for row in split["outliers"])
     if outliers:
         yield (

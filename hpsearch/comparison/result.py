@@ -99,6 +99,7 @@ class Comparison:
         return ReportContent(
             target=record.target,
             verdict=self.verdict,
+            headline=str(self.recommendation),
             recommended=record.recommended,
             leaderboard=self.summary(),
             runs=self.runs,
@@ -147,7 +148,7 @@ class Comparison:
     def plot_length_scales(self) -> "Figure":
         from hpsearch.report import plots
 
-        return plots.length_scales(self.length_scales, model=self.model if self.has_model else None)
+        return plots.length_scales(self.model, runs=self.length_scales)
 
     def __repr__(self) -> str:
         return f"<Comparison of {len(self._board)} methods in {len(self.runs)} runs. {self.recommendation}>"
@@ -168,12 +169,14 @@ class Comparison:
         from hpsearch.models.suggest import suggest
 
         try:
-            X, y = self.model.training_data()
             table = suggest(
-                X, y, direction=record.direction, n=N_SUGGESTIONS, random_state=record.random_state
+                model=self.model,
+                direction=record.direction,
+                n=N_SUGGESTIONS,
+                random_state=record.random_state,
             )
         except InputError as refusal:
             warnings.warn(f"No experiments can be suggested. {refusal}", HpsearchWarning, stacklevel=2)
             return {}
         aim = f"Chosen to {record.direction} {record.target}, within the ranges already measured."
-        return {"suggestions": table, "suggestions_note": aim}
+        return {"suggestions": table, "suggestions_note": " ".join([aim, *table.attrs["notes"]])}

@@ -14,10 +14,16 @@ from hpsearch.comparison.methods import Method, with_options
 from hpsearch.comparison.record import COSTS
 from hpsearch.comparison.scores import rmse, score
 from hpsearch.data.splits import Split
+from hpsearch.gp.trace import clock
 from hpsearch.models.base import Surrogate
 from hpsearch.search.journal import Journal
+from hpsearch.search.result import Search
+
+Point = tuple[int, float, float]
+"""Of an anytime curve: the evaluations and seconds spent, and the held-out RMSE of the best trial so far."""
 
 MOST_CURVE_POINTS = 16
+CURVE_SECONDS = 2.0
 WARM_UP = {"n_trials": 12, "timeout": 0.2}  # enough trials to get past a sampler's random start
 WARM_UP_ROWS = 20
 
@@ -53,8 +59,10 @@ class Run:
         if search is None:  # a target that is constant in training needs none
             scores |= dict.fromkeys(COSTS, 0)
         else:
-            scores |= {cost: getattr(search, cost) for cost in COSTS} | {"best_value": model.objective_value_}
-            details |= {"curve": _curve(model, train, test, scores["rmse"]), "notes": search.notes}
+            scores |= {figure: getattr(search, figure) for figure in (*COSTS, "best_value")}
+            patience = max(search.seconds, CURVE_SECONDS) if self.timeout is None else self.timeout / 4
+            curve = _earlier_points(model, train, test, patience) + _last_points(search, scores["rmse"])
+            details |= {"curve": curve, "notes": search.notes}
         return Outcome(scores, details, {"row": split.test, **predictions})
 
     def split(self, data: Dataset) -> Split:
@@ -85,18 +93,25 @@ def at_params(model: Surrogate, params: dict[str, float]) -> Surrogate:
     return clone(model).set_params(start_from=params, sampler=None)
 
 
-def _curve(model: Surrogate, train: tuple, test: tuple, final_rmse: float) -> list[tuple[int, float, float]]:
-    """Evaluations, seconds and held-out RMSE at each new best, thinned if many, and at the end."""
-    search = model.search_
-    *earlier, (count, seconds, _) = search.improvements()
-    chosen = np.unique(
-        np.linspace(0, len(earlier) - 1, min(len(earlier), MOST_CURVE_POINTS)).round().astype(int)
-    )
-    curve = [
-        (spent, elapsed, rmse(test[1].to_numpy(), at_params(model, params).fit(*train).predict(test[0])))
-        for spent, elapsed, params in (earlier[position] for position in chosen)
-    ]
-    curve.append((count, seconds, final_rmse))
-    if count < search.n_evaluations:
-        curve.append((search.n_evaluations, search.seconds, final_rmse))
-    return curve
+def _earlier_points(model: Surrogate, train: tuple, test: tuple, patience: float) -> list[Point]:
+    """One for each new best before the last: evenly thinned if many, or if they would outlast `patience`."""
+    *earlier, _ = model.search_.improvements()
+
+    def point(position: int) -> Point:
+        evaluations, seconds, params = earlier[position]
+        predicted = at_params(model, params).fit(*train).predict(test[0])
+        return evaluations, seconds, rmse(test[1].to_numpy(), predicted)
+
+    if not earlier:
+        return []
+    started, first = clock(), point(0)
+    affordable = int(patience / max(clock() - started, 1e-9))
+    positions = np.linspace(0, len(earlier) - 1, min(len(earlier), MOST_CURVE_POINTS, affordable))
+    return [first, *(point(round(position)) for position in positions[1:])]
+
+
+def _last_points(search: Search, error: float) -> list[Point]:
+    """The best trial, and the end of the search if that came later."""
+    evaluations, seconds, _ = search.improvements()[-1]
+    end = [(search.n_evaluations, search.seconds, error)] if evaluations < search.n_evaluations else []
+    return [(evaluations, seconds, error), *end]

@@ -20,8 +20,7 @@ def rmse(measured: Array, predicted: Array) -> float:
 
 def score(model: "Surrogate", X: pd.DataFrame, y: pd.Series) -> tuple[dict[str, float], dict[str, Array]]:
     """The scores of `model` on rows it has not seen, and the predictions behind them."""
-    measured, mean = y.to_numpy(), model.predict(X)
-    lower, upper = model.predict_interval(X, LEVEL)
+    measured, (mean, _, lower, upper) = y.to_numpy(), model.predict_table(X, LEVEL).to_numpy().T
     scores = {
         "rmse": rmse(measured, mean),
         "mae": float(np.mean(np.abs(measured - mean))),

@@ -1,5 +1,8 @@
 import pytest
 
+import hpsearch
+from tests.search.conftest import postgres, sqlite, stock, url  # noqa: F401
+
 
 @pytest.fixture(scope="session")
 def scheduler(tmp_path_factory):
@@ -9,3 +12,24 @@ def scheduler(tmp_path_factory):
 
     with local_cluster(2, tmp_path_factory.mktemp("dask")) as address:
         yield address
+
+
+@pytest.fixture(scope="session")
+def table():
+    X, y = hpsearch.problems.example(n=40)
+    return X[["temperature", "time", "catalyst"]], y
+
+
+@pytest.fixture(scope="session")
+def compare(table):
+    """A small comparison of `table`, or of the table given."""
+
+    def compare(*data, **options):
+        small = {"objectives": ["lml"], "samplers": ["gradient", "random"], "n_trials": 8, "n_repeats": 2}
+        return hpsearch.compare(*(data or table), **small | options)
+
+    return compare
+
+
+def without_timings(result):
+    return result.runs.drop(columns=["seconds", "objective_seconds", "sampler_seconds"])

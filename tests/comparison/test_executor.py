@@ -1,5 +1,9 @@
+import signal
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager
+from pathlib import Path
 
 import optuna
 import pytest
@@ -9,6 +13,8 @@ from hpsearch.comparison.execution.executor import Executor
 from hpsearch.comparison.execution.store import Store
 from hpsearch.comparison.execution.task import Outcome, Task
 from tests.comparison.tasks import Search, Shared, searches
+
+ROOT = Path(__file__).parents[2]
 
 
 @contextmanager
@@ -125,3 +131,20 @@ def test_a_task_that_always_kills_its_worker_fails_alone():
         outcomes = executor.run([Task("fatal", fatal), Task("chatty", chatty)])
     assert "died 3 times" in outcomes["fatal"].failure
     assert outcomes["chatty"].scores == {"x": 1}
+
+
+def test_workers_do_not_outlive_a_coordinator_killed_in_the_middle_of_their_tasks(tmp_path):
+    script = f"""
+import os, signal
+from tests.comparison.tasks import Shared, searches
+from hpsearch.comparison.execution.executor import Executor, Store
+store = Store({str(tmp_path / "s.db")!r})
+with store.lock("work"), Executor(store, Shared(), n_jobs=2) as executor:
+    store.checkpoint = lambda *arguments: os.kill(os.getpid(), signal.SIGKILL)
+    executor.run(searches(2, n_trials=10_000, pause=0.02))
+"""
+    # The workers share the coordinator's stderr, so this returns only when all of them have gone.
+    ended = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, timeout=60)
+    assert (ended.returncode, ended.stderr) == (-signal.SIGKILL, b"")
+    with Store(tmp_path / "s.db") as store, store.lock("work"):
+        assert list(store.studies()) == ["search 0", "search 1"]
