@@ -2,7 +2,6 @@
 
 import json
 import math
-import zipfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -100,7 +99,7 @@ def _check_destination(out: Path, data: Path, start_from: str | None, storage: s
 def _start(source: str | None, study: str | None) -> Any:
     from hpsearch.models.saving import load
 
-    is_model = source is not None and (source.endswith(".npz") or zipfile.is_zipfile(source))
+    is_model = source is not None and _is_model_file(source)
     if study is not None and (source is None or is_model):
         raise InputError("--study names a study in the database given as --start-from.")
     if source is None or is_model:
@@ -108,6 +107,14 @@ def _start(source: str | None, study: str | None) -> Any:
     from hpsearch.search.storage.starts import stored_params
 
     return stored_params(source, study)
+
+
+def _is_model_file(source: str) -> bool:
+    """By its first bytes: a database that stores a model would pass `zipfile.is_zipfile` too."""
+    if "://" in source or not Path(source).is_file():
+        return source.endswith(".npz")
+    with Path(source).open("rb") as file:
+        return file.read(2) == b"PK"
 
 
 def _show(model: "Surrogate", check: "DataCheck", summary: str, format: Format) -> None:
