@@ -99,7 +99,9 @@ class Fitted:
         """From the modelled scale. `noise` is what `variance` lacks of a new measurement's."""
         if not self.logged:
             return mean, np.sqrt(variance)
-        expected = self.in_target_units(mean + (variance + noise) / 2)
+        # Far from the data a log-normal's mean is set by values no one could measure, and explodes.
+        believable = np.minimum(variance + noise, self.modelled.y[self.kept].var())
+        expected = self.in_target_units(mean + believable / 2)
         return expected, expected * np.sqrt(np.expm1(variance.clip(max=LARGEST_EXPONENT)))
 
     def interval(self, mean: Array, variance: Array, level: float) -> tuple[Array, Array]:
