@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from hpsearch.models.base import Surrogate
 
 NOTICEABLE = 0.01
-DROP_CHECK_BUDGET = {"max_settings": 250, "timeout": 2.5}
+DROP_CHECK_BUDGET = {"max_settings": 250, "timeout": 3.0}
 UNITS = {"number": "", "date": " days", "category": " (no unit)"}
 
 
@@ -27,7 +27,7 @@ def drivers(content: ReportContent) -> dict[str, Any] | None:
     leading = table.index[table["importance"] >= NOTICEABLE]
     if leading.empty:
         return {"finding": "No input has a noticeable effect on the prediction.", "rows": []}
-    shown = table.index[: min(max(len(leading) + 3, 8), 15)]  # with a few that do not matter, for contrast
+    shown = table.index[: 15 if len(table) <= 15 else min(len(leading) + 3, 15)]  # and a few for contrast
     with_scale = shown.intersection(relative_length_scales(model).index, sort=False)
     scalars = scalars_of(model.fits_[0])
     kinds = pd.Series(model.columns_.kinds, model.input_names_)[scalars]

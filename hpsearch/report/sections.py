@@ -62,6 +62,8 @@ def accuracy(content: ReportContent) -> Section | None:
     if table is None or table.empty:
         return None
     thirds = coverage_by_level(table)
+    # A row may be predicted in several repeats, and replicates share one prediction.
+    independent = table[["row", "mean"]].nunique().min()
     misses = (table["mean"] - table["measured"]).abs()
     return {
         "n_predictions": len(table),
@@ -69,7 +71,7 @@ def accuracy(content: ReportContent) -> Section | None:
         "most_within": misses.quantile(0.9),
         "largest": misses.max(),
         "coverage": np.average(thirds["coverage"], weights=thirds["rows"]),
-        "finding": _coverage_finding(thirds, table["row"].nunique() / len(table)),
+        "finding": _coverage_finding(thirds, independent / len(table)),
         "figure": plots.held_out(table, target=content.target),
     }
 

@@ -77,6 +77,7 @@ def test_one_of_several_targets_is_chosen_by_name():
 def test_calibration_shows_overconfidence(model):
     z = 2 * np.random.default_rng(0).standard_normal(4000)
     table = pd.DataFrame({"measured": z, "mean": 0, "lower": -2, "upper": 2, "z": z})
+    table = table.reindex(range(9000))  # as from a model that scores only a sample of its rows
     level, observed = plots.loo_calibration(table).axes[0].lines[0].get_xydata()[95]
     assert (level, observed) == pytest.approx((95, 100 * np.mean(abs(z) < 1.96)), abs=0.05)
 

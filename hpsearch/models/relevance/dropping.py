@@ -1,6 +1,5 @@
 """Does leaving out the inputs that look irrelevant lose accuracy?"""
 
-import time
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -15,6 +14,7 @@ from sklearn.base import clone
 from hpsearch.data.splits import Rows, Split, Splits, corrected_error
 from hpsearch.errors import HpsearchWarning, InputError
 from hpsearch.gp.problem import Array
+from hpsearch.gp.trace import clock
 from hpsearch.models.options import require_count
 from hpsearch.models.relevance.importance import total_effects
 from hpsearch.models.relevance.probe import Probe, inputs_of
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 TOLERANCE = 0.05
 """A change in error that is too small to matter."""
 FEWEST_SETTINGS = 10
-MOST_TESTED = 2000
+MOST_TESTED = 400
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,8 @@ def drop_check(
 
     Inputs chosen on all rows would look better than they are on those same rows. So each fold fits from
     scratch, and chooses, on at most `max_settings` of its own training settings. Rows with identical inputs
-    stay in one fold, as do rows of one of the `groups`. No fold is begun that would end after `timeout`.
+    stay in one fold, as do rows of one of the `groups`. No fold is begun that would end after `timeout`
+    seconds of processor time.
     """
     require_count("max_settings", max_settings, FEWEST_SETTINGS)
     if not 0 < threshold < 1:
@@ -98,7 +99,7 @@ def drop_check(
     if len(X.drop_duplicates()) < FEWEST_SETTINGS:
         return replace(untested, remark="There are too few rows to test leaving inputs out.")
     splits = Splits(X, groups, random_state)
-    deadline = np.inf if timeout is None else time.monotonic() + timeout
+    deadline = np.inf if timeout is None else clock() + timeout
     folds = _run_folds(model, _sampled(model, splits, max_settings), threshold, deadline, rng)
     if len(folds) < 2:
         return replace(untested, remark="There was not enough time to test leaving inputs out.")
@@ -131,7 +132,7 @@ def _run_folds(
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", HpsearchWarning)  # they would be about models the user never sees
         for split in splits:
-            started = time.monotonic()
+            started = clock()
             full = _refitted(model, split.train, without=[])
             dropped = _irrelevant(full, threshold, rng)
             reduced = _refitted(model, split.train, without=dropped) if dropped else full
@@ -142,7 +143,7 @@ def _run_folds(
             folds.append(
                 {"n_train": len(split.train), "n_test": len(split.test), "dropped": dropped, **errors}
             )
-            if 2 * time.monotonic() - started > deadline:
+            if 2 * clock() - started > deadline:
                 break
     return pd.DataFrame(folds)
 

@@ -83,7 +83,7 @@ def total_effects(
         shares[inputs], errors[inputs] = _jansen(probe, inputs, size, rng)
         inputs = leading(probe, shares)
     if len(inputs):
-        size = n_samples or _affordable(probe, len(inputs), 256, 2048)
+        size = n_samples or _affordable(probe, len(inputs), 256 if probe.cost <= 10_000 else 128, 2048)
         shares[inputs], errors[inputs] = _jansen(probe, inputs, size, rng)
     return shares, errors
 

@@ -66,8 +66,7 @@ def draw_curve(axes: Axes, curve: pd.DataFrame, seen: pd.Series) -> None:
         return
     axes.fill_between(curve["value"], curve["lower"], curve["upper"], color=BLUE, alpha=0.18, linewidth=0)
     axes.plot(curve["value"], curve["mean"], color=BLUE)
-    marks = seen.drop_duplicates().sort_values()
-    marks = marks.iloc[:: -(-len(marks) // 80)]
+    marks = seen.sort_values().iloc[np.linspace(0, len(seen) - 1, 80).round().astype(int)].drop_duplicates()
     axes.plot(
         marks, np.full(len(marks), 0.02), "|", color=GREY, mew=0.5, transform=axes.get_xaxis_transform()
     )
@@ -80,7 +79,11 @@ def _draw_levels(axes: Axes, curve: pd.DataFrame) -> None:
         curve = curve.sort_values("mean")
     if len(curve) > MOST_LEVELS:
         axes.set_title(
-            f"lowest and highest of {len(curve)}", loc="right", color=GREY, size=8, weight="normal"
+            f"lowest and highest of the {len(curve)} commonest",
+            loc="right",
+            color=GREY,
+            size=8,
+            weight="normal",
         )
         curve = pd.concat([curve.head(MOST_LEVELS // 2), curve.tail(MOST_LEVELS // 2)])
     positions = range(len(curve))

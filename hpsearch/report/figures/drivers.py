@@ -54,7 +54,7 @@ def main_effects(
     Without `inputs`, the six most important. Ticks along the bottom show where there are rows.
     """
     model = one_target(model, target)
-    curves = model.main_effects(inputs=ranked_scalars(model)[:6] if inputs is None else inputs)
+    curves = model.main_effects(inputs=ranked_scalars(model)[:6] if inputs is None else inputs, n_points=21)
     if curves.empty:
         raise InputError("There is no input to plot: name at least one.")
     X, _ = model.training_data()

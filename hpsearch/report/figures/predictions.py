@@ -99,7 +99,7 @@ def loo_calibration(model: "pd.DataFrame | Surrogate", *, target: str = "") -> F
     table, _ = _table_of(model, target)
     if "z" not in table:
         raise InputError("Calibration needs standardised errors: pass a fitted model or its loo() table.")
-    z = np.sort(np.nan_to_num(table["z"].to_numpy(float)))
+    z = np.sort(table["z"].to_numpy(float))
     figure = new_figure(3.5)
     coverage, shape = figure.subplots(1, 2)
     levels = np.linspace(0, 1, 101)
@@ -129,6 +129,7 @@ def _table_of(source: "pd.DataFrame | Surrogate", target: str) -> tuple[pd.DataF
         raise InputError(
             f"The table of predictions lacks {missing}; it needs measured, mean, lower and upper."
         )
+    source = source.dropna(subset="mean")  # models of very long tables leave out only a sample of the rows
     if source.empty:
         raise InputError("The table of predictions has no rows.")
     return source.reset_index(drop=True), target
