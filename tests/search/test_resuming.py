@@ -8,7 +8,7 @@ from pathlib import Path
 import optuna
 import pytest
 
-from hpsearch import GPObjective, problems
+from hpsearch import GPObjective, InputError, problems
 from hpsearch.search.journal import Journal, open_journal
 from hpsearch.search.run import run_search
 from hpsearch.search.storage.database import Database
@@ -88,6 +88,14 @@ def test_a_finished_search_is_reused_with_its_cost_and_notes(url, stock):
     assert (again.seconds, again.notes, again.best_params) == (first.seconds, first.notes, first.best_params)
     assert outline(load(stock, url)) == outline(again.study) == outline(first.study)
     assert load(stock, url).user_attrs["notes"] == first.notes[0]
+
+
+def test_a_study_that_lost_trials_is_refused(sqlite):
+    stored_search(sqlite, Bowl())
+    with Database(sqlite) as database, database.transaction() as sql:
+        sql.exec_driver_sql("DELETE FROM trials WHERE number = 3")
+    with pytest.raises(InputError, match="damaged"):
+        stored_search(sqlite, Bowl())
 
 
 def test_another_fingerprint_gets_a_study_of_its_own(sqlite, stock):

@@ -26,8 +26,8 @@ DERIVATIVES_KEY = "hpsearch:derivatives"
 
 def load_progress(database: Database, name: str) -> Progress:
     with database.study(name, write=False) as (connection, study):
-        numbers, finished, notes = _state(connection, study)
         try:
+            numbers, finished, notes = _state(connection, study)
             return Progress(_steps(connection, study, numbers), finished=finished, notes=notes)
         except (KeyError, TypeError, ValueError):
             raise InputError(
