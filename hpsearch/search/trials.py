@@ -4,7 +4,7 @@ import logging
 import math
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 import optuna
 from optuna.distributions import BaseDistribution, FloatDistribution
@@ -97,7 +97,9 @@ def best_params(study: Any) -> dict[str, Any]:
         raise InputError(f"Study {study.study_name!r} has no complete trial to start from.") from None
 
 
-def memory_study(name: str, sampler: BaseSampler | None = None, direction: str = "minimize") -> optuna.Study:
+def memory_study(
+    name: str, sampler: BaseSampler | None = None, direction: Literal["minimize", "maximize"] = "minimize"
+) -> optuna.Study:
     """A study in memory, created without Optuna's announcement on stderr."""
 
     def silent(record: logging.LogRecord) -> bool:

@@ -39,6 +39,16 @@ def to_unit(distribution: BaseDistribution, value: Any) -> float:
     return ((math.log(value) if distribution.log else value) - low) / (high - low) if high > low else 0.5
 
 
+def n_values(distribution: BaseDistribution) -> float:
+    """Infinite for a continuous range."""
+    if isinstance(distribution, CategoricalDistribution):
+        return len(distribution.choices)
+    assert isinstance(distribution, FloatDistribution | IntDistribution)
+    if distribution.step is None:
+        return 1 if distribution.single() else math.inf
+    return round((distribution.high - distribution.low) / distribution.step) + 1
+
+
 def _ends(distribution: FloatDistribution | IntDistribution) -> tuple[float, float]:
     margin = (distribution.step or 0) / 2  # gives the first and last steps a full share
     low, high = distribution.low - margin, distribution.high + margin

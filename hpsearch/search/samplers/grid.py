@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from optuna import Study
-from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.trial import FrozenTrial, TrialState
 
 from hpsearch.search.run import check_budget
-from hpsearch.search.samplers.cube import CubeSampler, SearchSpace, from_unit
+from hpsearch.search.samplers.cube import CubeSampler, SearchSpace, from_unit, n_values
 
 
 def grid_levels(sizes: Sequence[float], budget: int) -> list[int]:
@@ -104,7 +103,7 @@ class GridSampler(CubeSampler):
         trials = study.get_trials(deepcopy=False)
         self._visited.update(_key(t.params, search_space) for t in trials[self._trials_read :])
         self._trials_read = len(trials)
-        sizes = [_size(distribution) for distribution in search_space.values()]
+        sizes = [n_values(distribution) for distribution in search_space.values()]
         self._grid = self._grid or Grid(search_space, grid_levels(sizes, self.n_trials), self.seed)
         while True:
             for point in self._grid:
@@ -127,12 +126,3 @@ def _key(params: dict[str, Any], space: SearchSpace) -> tuple[Any, ...]:
     """Floats are rounded, because a point comes back from its logarithm a few bits off."""
     values = (params.get(name) for name in space)
     return tuple(f"{value:.9e}" if isinstance(value, float) else value for value in values)
-
-
-def _size(distribution: BaseDistribution) -> float:
-    if isinstance(distribution, CategoricalDistribution):
-        return len(distribution.choices)
-    assert isinstance(distribution, FloatDistribution | IntDistribution)
-    if distribution.step is None:
-        return 1 if distribution.single() else math.inf
-    return round((distribution.high - distribution.low) / distribution.step) + 1
