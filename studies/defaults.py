@@ -76,15 +76,16 @@ def main() -> None:
     with warnings.catch_warnings(action="ignore", category=HpsearchWarning):
         blocks = [
             "## Kernel and prior",
-            "The default is ARD Matern 5/2 with `map`. Each row changes one option, and is a mean (geometric for "
-            "RMSE) over [the tasks](../../studies/varied.py) of that kind. The noise-free functions are analytic, "
-            "which favours RBF.",
+            "The default is ARD Matern 5/2 with `map`. Each row changes one option, and is a mean "
+            "(geometric for RMSE) over [the tasks](../../studies/varied.py) of that kind. The noise-free "
+            "functions are analytic, which favours RBF.",
             variants(args),
         ]
         if args.data:
             blocks += [
                 "## Held-out rows inside the 95% interval, in percent",
-                "By the number of distinct settings trained on: 20 random splits for 10 and 25, and 5 for the rest.",
+                "By the number of distinct settings trained on: 20 random splits for 10 and 25, "
+                "and 5 for the rest.",
                 coverage(args),
             ]
     rerun = "Rerun with `python -m studies.defaults --data DIR`."

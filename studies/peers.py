@@ -117,8 +117,8 @@ def main() -> None:
         folder / "README.md",
         f"# {__doc__}",
         "Every tool gets the same standardised rows, an ARD Matern 5/2 kernel and learned noise, and is "
-        "otherwise left at its defaults ([the calls](../../studies/timing/peer_fits.py)). Exact duplicates are "
-        "removed before splitting. A ratio is a peer's wall-clock time over ours, taken side by side, so "
+        "otherwise left at its defaults ([the calls](../../studies/timing/peer_fits.py)). Exact duplicates "
+        "are removed before splitting. A ratio is a peer's wall-clock time over ours, taken side by side, so "
         "above 1 we are faster. An empty cell was not run, or failed.",
         *(["## Time, from 500 rows", time_table(large)] if len(large) else []),
         "## Time, up to 100 rows",

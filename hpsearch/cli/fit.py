@@ -3,7 +3,7 @@
 import json
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -96,25 +96,10 @@ def _check_destination(out: Path, data: Path, start_from: str | None, storage: s
     refuse_to_overwrite(out, data, *(file_of(url_of(place)) for place in (start_from, storage) if place))
 
 
-def _start(source: str | None, study: str | None) -> Any:
-    from hpsearch.models.saving import load
+def _start(source: str | None, study: str | None) -> dict[str, float] | None:
+    from hpsearch.models.tuning import start_params
 
-    is_model = source is not None and _is_model_file(source)
-    if study is not None and (source is None or is_model):
-        raise InputError("--study names a study in the database given as --start-from.")
-    if source is None or is_model:
-        return source and load(source)
-    from hpsearch.search.storage.starts import stored_params
-
-    return stored_params(source, study)
-
-
-def _is_model_file(source: str) -> bool:
-    """By its first bytes: a database that stores a model would pass `zipfile.is_zipfile` too."""
-    if "://" in source or not Path(source).is_file():
-        return source.endswith(".npz")
-    with Path(source).open("rb") as file:
-        return file.read(2) == b"PK"
+    return None if source is None and study is None else start_params(source, study)
 
 
 def _show(model: "Surrogate", check: "DataCheck", summary: str, format: Format) -> None:

@@ -141,7 +141,7 @@ def at_scale(
 
 def added_jitter(model: Model, values: Array, observations: Observations) -> float:
     asked = values[-2] + observations.noise.min() / values[-1]
-    return float(max(model.jitter - asked, 0.0) * values[-1])
+    return float((model.jitter - asked) * values[-1]) if asked < 0.999 * model.jitter else 0.0
 
 
 def with_more_jitter(model: Model) -> Model:

@@ -5,6 +5,7 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -46,15 +47,33 @@ def seed_of(random_state: Any) -> int:
     return random_state
 
 
-def start_params(start_from: Any) -> dict[str, float]:
-    """From a fitted model, the path of a saved one, a study or a dict of trial parameters."""
-    if isinstance(start_from, str | os.PathLike):
+def start_params(start_from: Any, study: str | None = None) -> dict[str, float]:
+    """From a fitted model, a study or a dict of trial parameters, or from a model file or a database.
+
+    In a database, `study` names the one to start from; by default it is the newest.
+    """
+    is_stored = isinstance(start_from, str | os.PathLike)
+    if is_stored and not _is_model_file(os.fspath(start_from)):
+        from hpsearch.search.storage.starts import stored_params
+
+        return stored_params(start_from, study)
+    if study is not None:
+        raise InputError("--study names a study in the database given as --start-from.")
+    if is_stored:
         from hpsearch.models.saving import load
 
         start_from = load(start_from)
     if len(getattr(start_from, "target_names_", ())) > 1:
         raise InputError("start_from has several targets: pass one of its estimators_.")
     return params_from(start_from)
+
+
+def _is_model_file(source: str) -> bool:
+    """By its first bytes: a database that stores a model would pass `zipfile.is_zipfile` too."""
+    if "://" in source or not Path(source).is_file():
+        return source.endswith(".npz")
+    with Path(source).open("rb") as file:
+        return file.read(2) == b"PK"
 
 
 def warm_starts(start_from: Any, problem: Problem) -> list[Array]:

@@ -12,7 +12,7 @@ MEANINGS = {
         "periodic": "Expects a pattern that repeats.",
         "additive": "Adds up the effects of separate inputs, or of small sets of them.",
         "additive+full": "Adds up each input's own effect, and a part in which they all interact.",
-        "two_scale": "Adds rough detail to a smooth trend.",
+        "multiscale": "a smooth trend plus two layers of rougher detail",
         "kpls": "Tunes a few combinations of the inputs, for tables with many columns.",
         "subspace": "Averages models that each see the inputs in fewer dimensions.",
         "sparse": "Summarises many rows by a few hundred points.",

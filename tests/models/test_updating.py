@@ -56,7 +56,9 @@ def test_hyperparameters_are_set(model):
 
 
 @pytest.mark.parametrize("name", ["length_scale[time]", "length_scale", "signal_variance", "noise_ratio"])
-def test_only_the_named_hyperparameters_are_estimated_again(model, name):
+def test_only_the_named_hyperparameters_are_estimated_again(name):
+    model = GPRegressor(objective="lml").fit(X[:60], y[:60])
+
     def state(m):
         return pd.Series(m.params_ | {"signal_variance": m.signal_variance_})
 

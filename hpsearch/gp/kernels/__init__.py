@@ -51,7 +51,7 @@ BY_NAME: dict[str, Callable[[bool], Kernel]] = {
     "separable": lambda ard: Separable(Matern52()),
     "additive": lambda ard: Additive(Matern52()),
     "additive+full": lambda ard: Matern52(ard=ard) + Additive(Matern52()),
-    "two_scale": lambda ard: Matern52(ard=ard) + Matern12(ard=ard),
+    "multiscale": lambda ard: Matern52(ard=ard) + Matern32(ard=ard) + Matern12(ard=ard),
 }
 
 
