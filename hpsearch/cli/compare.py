@@ -24,6 +24,7 @@ from hpsearch.cli.output import Format, note
 from hpsearch.cli.results import DATABASE, MODEL, REPORT, RUNS, show_result, write_results
 from hpsearch.errors import InputError
 
+ROWS_THAT_TAKE_LONG = 1000
 EXAMPLE = "Built-in example: a made-up batch reactor"
 
 
@@ -81,6 +82,8 @@ def compare(
     import hpsearch
 
     require_writable(out)
+    if budget is None and len(table["X"].drop_duplicates()) > ROWS_THAT_TAKE_LONG:
+        note("A table of this size can take long. Ctrl-C keeps what is done; --budget SECONDS sets a limit.")
     result = hpsearch.compare(
         **table,
         objectives=_split(objectives),

@@ -73,12 +73,14 @@ class Sizing:
         try:
             model, train = run.estimator(data), data.take(split.train)
             warm_up(model, *train, key=method.key)
-            started = clock()
+            started, worked = time.perf_counter(), clock()
             score(model.fit(*train), *data.take(split.test))
             evaluation = max(step.objective_seconds for step in model.search_.trace.steps)
         except Exception:  # the runs will report it
             return math.inf
-        return clock() - started + evaluation * (self.n_trials or USUAL_TRIALS)
+        passed, worked = time.perf_counter() - started, clock() - worked
+        slowness = passed / worked if worked else 1.0  # a budget is wall time, and the machine may be busy
+        return passed + slowness * evaluation * (self.n_trials or USUAL_TRIALS)
 
 
 class Deadline:

@@ -44,12 +44,19 @@ def cheapest_tied(board: pd.DataFrame) -> str | None:
     return tied.loc[tied["seconds"].idxmin(), "method"] if len(tied) else None
 
 
-def baseline_board(record: Record) -> pd.DataFrame:
-    """One row per baseline, best first; `beaten` by the same rule that separates methods."""
+def baseline_board(record: Record, most_accurate: str) -> pd.DataFrame:
+    """One row per baseline, best first.
+
+    `beaten` says whether the most accurate method is clearly better, by the rule that separates methods.
+    `p_value` is that of the difference from the recommended method.
+    """
     errors = record.baseline_errors()
     board = pd.DataFrame({"rmse": errors.mean(), "rmse_std": errors.std(), "beaten": False})
     if record.recommended is not None:
-        ours = errors_by_split(record, record.run_table())[record.recommended]
-        standing = ties.against(record.by_split(errors), ours, record.test_to_train)
-        board = board.assign(beaten=~standing["tied"], p_value=standing["p_value"])
+        ours = errors_by_split(record, record.run_table())
+        best, chosen = (
+            ties.against(record.by_split(errors), ours[method], record.test_to_train)
+            for method in (most_accurate, record.recommended)
+        )
+        board = board.assign(beaten=~best["tied"], p_value=chosen["p_value"])
     return board.sort_values("rmse", kind="stable").rename_axis("baseline").reset_index()

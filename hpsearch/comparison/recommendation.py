@@ -41,7 +41,7 @@ def recommend(record: Record, board: pd.DataFrame, baselines: pd.DataFrame) -> R
         rival = _simplest(unbeaten)
         sentence = (
             f"No Gaussian process is clearly better than {BASELINE_WORDS[rival.baseline]} on this table "
-            f"(typical error {number(chosen.rmse)} against {number(rival.rmse)}). "
+            f"(a typical error of {number(board['rmse'].iloc[0])} at best, against {number(rival.rmse)}). "
             f"If you need one all the same, use {use}: {why}."
         )
     else:
@@ -68,7 +68,7 @@ def verdict(record: Record, board: pd.DataFrame, baselines: pd.DataFrame) -> str
     doubtful = baselines[baselines["p_value"] >= ALPHA]
     if recommendation.beats_baselines and len(doubtful):
         sentences.append(
-            f"With {counted(len(record.splits), 'repeat')}, its lead over "
+            f"With {counted(len(record.splits), 'repeat')}, its difference from "
             f"{BASELINE_WORDS[doubtful['baseline'].iloc[0]]} could still be chance."
         )
     if failed := int(board["n_failed"].sum()):
@@ -90,8 +90,7 @@ def _why(chosen: pd.Series, board: pd.DataFrame) -> str:
         rivals = "that failed least" if board["n_failed"].nunique() > 1 else "compared"
         return f"it is the most accurate of the methods {rivals}, and a search takes {cost}"
     why = f"at {cost} a search it is the cheapest of the {n_tied} methods that tie for the lowest error"
-    if chosen.excess > NEGLIGIBLE:
-        why += (
-            f" ({best.method} has {percent(1 - best.rmse / chosen.rmse)} less, in {duration(best.seconds)})"
-        )
+    if chosen.excess > 2 * NEGLIGIBLE:
+        lower = percent(1 - best.rmse / chosen.rmse)
+        why += f" (that of {best.method} is {lower} lower, at {duration(best.seconds)})"
     return why

@@ -47,7 +47,7 @@ class Comparison:
     @cached_property
     def baselines(self) -> pd.DataFrame:
         """The errors of the mean and of a linear model on the same splits, and whether they were beaten."""
-        return baseline_board(self.record)
+        return baseline_board(self.record, self._board["method"].iloc[0])
 
     @cached_property
     def recommendation(self) -> Recommendation:
