@@ -76,7 +76,7 @@ class Approximation(ABC):
         """On all rows, with the layout found at `values`: the same whichever search led there."""
 
     @abstractmethod
-    def notes(self, tuned_on: Problem) -> list[str]:
+    def notes(self, tuned_on: Problem, posterior: Predictive) -> list[str]:
         """Sentences that announce what was approximated."""
 
     def scout(self, values: Array, trace: Trace) -> Array:

@@ -54,7 +54,7 @@ class ApproximateGP(TunedGP):
         search.trace.steps[0].sampler_seconds += cost  # a comparison must see what the layout cost
 
         posterior = approximation.posterior(objective, approximation.model.values_of(search.best_params))
-        notes = approximation.notes(loss)
+        notes = approximation.notes(loss, posterior)
         notes += self._notes(search, len(setting), len(observations), getattr(posterior, "jitter", 0.0))
         return Learned(
             posterior, setting, search, search.best_params, objective.reported(search.best_value), notes

@@ -19,6 +19,7 @@ ESTIMATORS = {
 }
 ISOTROPIC = "-iso"
 MOST_ROWS_FOR_EXACT = 5000
+MOST_INPUTS_FOR_LOCAL = 15  # with more, the nearest rows can be too far away to predict from
 MOST_INPUTS_FOR_ARD = 200
 
 
@@ -55,5 +56,5 @@ def model_name(model: Any) -> str:
 def model_for_size(n_rows: int, n_inputs: int) -> str | None:
     """The scalable model for a table on which an exact ARD GP would be slow, else None."""
     if n_rows > MOST_ROWS_FOR_EXACT:
-        return "local"
+        return "local" if n_inputs <= MOST_INPUTS_FOR_LOCAL else "sparse"
     return "kpls" if n_inputs > MOST_INPUTS_FOR_ARD else None

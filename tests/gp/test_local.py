@@ -56,7 +56,9 @@ def test_likelihoods_add_up_errors_are_averaged_and_the_prior_counts_once():
     assert local("map") - local("lml") == pytest.approx(each("map")[0] - each("lml")[0])
 
 
-def test_neighbours_are_the_rows_that_the_kernel_finds_most_alike():
+@pytest.mark.parametrize("most_axes", [14, 0], ids=["tree", "scan"])
+def test_neighbours_are_the_rows_that_the_kernel_finds_most_alike(most_axes, monkeypatch):
+    monkeypatch.setattr("hpsearch.gp.local.neighbours.MOST_AXES_FOR_TREE", most_axes)
     model, rows = model_and_rows()
     values = np.array([0.1, 3.0, 0.8])
     neighbours = Neighbours(model.kernel, values, rows.X)

@@ -17,6 +17,7 @@ from hpsearch import (
     problems,
 )
 from hpsearch.gp.local.posterior import LocalPosterior
+from hpsearch.models.catalogue import model_for_size
 
 SMALL = {
     "local": LocalGPRegressor(n_neighbours=40, neighbourhood_size=80, n_neighbourhoods=6),
@@ -171,6 +172,12 @@ def test_neighbourhoods_follow_the_length_scales():
     fast = problems.sines([0.3, 0.3, *[np.inf] * 8])
     model = clone(SMALL["local"]).set_params(neighbourhood_size=150).fit(*fast.sample(3000, noise=0.05))
     assert model.score(*fast.sample(300, seed=1)) > 0.99
+
+
+def test_many_inputs_are_left_to_the_sparse_model():
+    assert [model_for_size(10**5, d) for d in (9, 30)] == ["local", "sparse"]
+    model = clone(SMALL["local"]).fit(*problems.sines([1.5] * 30).sample(600, noise=0.1))
+    assert any("the sparse model may predict much better" in note for note in model.notes_)
 
 
 def test_dense_noisy_rows_do_not_shrink_the_length_scales():

@@ -76,7 +76,7 @@ class Local(Approximation):
             return Posterior(model, values, observations)
         return LocalPosterior(model, values, observations, self.n_neighbours)
 
-    def notes(self, tuned_on: Problem) -> list[str]:
+    def notes(self, tuned_on: Problem, posterior: Predictive) -> list[str]:
         n, notes = len(self.observations), []
         if isinstance(tuned_on, LocalLoss):
             count = len(tuned_on.parts)
@@ -84,12 +84,17 @@ class Local(Approximation):
                 f"Local approximation: tuned on {count} neighbourhood{'s' * (count > 1)} of "
                 f"{self.size:,} rows, out of {n:,}."
             )
-        if n > self.n_neighbours:
+        if isinstance(posterior, LocalPosterior):
             notes.append(
                 f"Local approximation: each point is predicted from its {self.n_neighbours:,} nearest rows, "
                 "so the prediction has small jumps."
             )
             notes += LocalPosterior.notes(n)
+            if posterior.neighbours.is_wide:
+                notes.append(
+                    "So many inputs matter that even the nearest rows are far away: the sparse model may "
+                    "predict much better."
+                )
         return notes or ["The table is so small that this local GP is an exact one."]
 
 

@@ -13,6 +13,8 @@ from hpsearch.gp.problem import Array
 MOST_AXES_PER_CATEGORY = 16
 # The tree may return a row up to 1 + SLACK times as far as the true last neighbour.
 SLACK = 0.5
+MOST_AXES_FOR_TREE = 14  # of equal spread; with more, a tree visits most rows, and a scan does that faster
+SCANNED_CELLS = 2**23
 
 
 class Neighbours:
@@ -37,7 +39,29 @@ class Neighbours:
 
     def nearest(self, X: Array, count: int) -> NDArray[np.intp]:
         """For each row of `X`, that many rows, nearest first."""
-        return self._tree.query(self.placed(X), count, eps=SLACK)[1].reshape(len(X), count)
+        points = self.placed(X)
+        if not self.is_wide:
+            return self._tree.query(points, count, eps=SLACK)[1].reshape(len(X), count)
+        size = max(SCANNED_CELLS // len(self.points), 1)
+        return np.vstack(
+            [self._scan(points[start : start + size], count) for start in range(0, len(X), size)]
+        )
+
+    def _scan(self, points: Array, count: int) -> NDArray[np.intp]:
+        ranks = -2 * points @ self.points.T  # squared distances, less each point's own norm
+        ranks += self._norms
+        rows = np.array([own.argpartition(count - 1)[:count].copy() for own in ranks])
+        return np.take_along_axis(rows, np.take_along_axis(ranks, rows, axis=1).argsort(axis=1), axis=1)
+
+    @cached_property
+    def _norms(self) -> Array:
+        return np.einsum("ij,ij->i", self.points, self.points)
+
+    @cached_property
+    def is_wide(self) -> bool:
+        """Whether so many inputs count that even the nearest rows are far away."""
+        spreads = self.points.var(axis=0)
+        return bool(spreads.sum() ** 2 > MOST_AXES_FOR_TREE * (spreads**2).sum())
 
     @cached_property
     def _tree(self) -> KDTree:

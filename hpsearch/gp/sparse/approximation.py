@@ -7,6 +7,7 @@ from hpsearch.gp.model import Model, least_jitter
 from hpsearch.gp.objectives import Objective
 from hpsearch.gp.observations import Observations
 from hpsearch.gp.posterior import with_more_jitter
+from hpsearch.gp.predictive import Predictive
 from hpsearch.gp.problem import Array, Problem
 from hpsearch.gp.sparse.inducing import inducing_points
 from hpsearch.gp.sparse.loss import SparseLoss
@@ -50,7 +51,7 @@ class Sparse(Approximation):
             except NotFactorisable:
                 model = with_more_jitter(model)
 
-    def notes(self, tuned_on: Problem) -> list[str]:
+    def notes(self, tuned_on: Problem, posterior: Predictive) -> list[str]:
         n = len(self.observations)
         if not self.needs_layout:
             return ["Every row is an inducing point, so this sparse GP equals the exact one."]
