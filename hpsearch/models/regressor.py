@@ -27,7 +27,7 @@ class GPRegressor(ExactGP):
     n_trials, timeout: the most evaluations and seconds for a search.
     n_restarts, tol, n_jobs: for gradient searches, the starts beyond the default one, the gain in nats
         that is too small to pursue, and the processes that share the restarts.
-    start_from: a fitted model, a model file, a study, a database (its newest study) or a dict of trial parameters.
+    start_from: a fitted model, a model file, a study, a database or a dict of trial parameters.
     storage: an SQLite path or a database URL, in which the study is kept, reused and resumed.
     """
 

@@ -12,7 +12,7 @@ MEANINGS = {
         "periodic": "Expects a pattern that repeats.",
         "additive": "Adds up the effects of separate inputs, or of small sets of them.",
         "additive+full": "Adds up each input's own effect, and a part in which they all interact.",
-        "multiscale": "a smooth trend plus two layers of rougher detail",
+        "multiscale": "Adds two layers of rougher detail to a smooth trend.",
         "kpls": "Tunes a few combinations of the inputs, for tables with many columns.",
         "subspace": "Averages models that each see the inputs in fewer dimensions.",
         "sparse": "Summarises many rows by a few hundred points.",

@@ -10,7 +10,7 @@ from hpsearch.gp.kernels.inputs import Columns, Inputs
 from hpsearch.gp.kernels.settings import Setting, Settings, configured
 from hpsearch.gp.problem import Array, Parameter
 
-SHORTEST_IN_GAPS = 0.25  # shorter, and neighbouring points are uncorrelated: the kernel is noise
+SHORTEST_IN_SPACINGS = 0.25  # shorter, and neighbouring points are uncorrelated: the kernel is noise
 LONGEST_IN_STARTS = 1000.0  # longer, and the input has no effect
 PRIOR_MEDIAN_IN_STARTS = 2.5
 PRIOR_SPREAD = 1.0
@@ -106,8 +106,15 @@ class MetricKernel(Kernel):
 
 
 def _length_scale(name: str, start: float, gap: float, n_dimensions: int) -> Parameter:
-    low, high = min(SHORTEST_IN_GAPS * gap, start / 2), LONGEST_IN_STARTS * start
     extent = start * (12 / n_dimensions) ** 0.5  # of evenly spread values
-    finest = FINEST_IN_SPACINGS * extent * (gap / extent) ** (1 / n_dimensions)
+
+    def spacing(dimensions: int) -> float:
+        return extent * (gap / extent) ** (1 / dimensions)
+
+    # One short length scale spoils the whole model, so a box that reaches far below what the rows can
+    # resolve is mostly hopeless ground for a sampler. Among several inputs, two are assumed to matter.
+    shortest = max(gap, spacing(2)) if n_dimensions > 2 else gap
+    low, high = min(SHORTEST_IN_SPACINGS * shortest, start / 2), LONGEST_IN_STARTS * start
+    finest = FINEST_IN_SPACINGS * spacing(n_dimensions)
     median, dense = PRIOR_MEDIAN_IN_STARTS * start, finest < PROBES[0] * start / 2
     return Parameter(name, start, low, high, median, PRIOR_SPREAD, PROBES, finest if dense else None)
