@@ -12,10 +12,11 @@ from hpsearch.gp import objectives
 from hpsearch.gp.kernels import Kernel
 from hpsearch.gp.kernels.inputs import Inputs
 from hpsearch.gp.loss import Loss
+from hpsearch.gp.model import Model
 from hpsearch.gp.observations import Observations
 from hpsearch.gp.pls import gradient_directions, pls_rotations
 from hpsearch.gp.posterior import Posterior
-from hpsearch.gp.problem import Array
+from hpsearch.gp.problem import Array, Parameter
 from hpsearch.gp.staging import Continued, per_input_params, settle
 from hpsearch.gp.taylor import TaylorPosterior, with_taylor_points
 from hpsearch.models.exact import ExactGP
@@ -25,6 +26,9 @@ from hpsearch.models.options import require_count, require_number, stationary_ke
 from hpsearch.models.stages import groundwork, on_half_time, variant
 from hpsearch.models.training import Training
 from hpsearch.search.journal import Journal
+
+# Of the prior. Components are too few to overfit, and a later one is often noise that is best switched off.
+COMPONENT_SPREAD = 3.0
 
 
 class KPLSRegressor(ExactGP):
@@ -126,6 +130,11 @@ class KPLSRegressor(ExactGP):
         weights[varying] = (directions / inputs.deviation[varying, None]) ** 2
         return kind(weights=weights[numeric])
 
+    def _model(self, data: Training, observations: Observations) -> Model:
+        model = super()._model(data, observations)
+        vague = (replace(p, spread=COMPONENT_SPREAD) if _is_component(p) else p for p in model.parameters)
+        return replace(model, parameters=tuple(vague))
+
     def _observe(self, data: Training) -> tuple[Observations, NDArray[np.intp]]:
         real, setting = super()._observe(data)
         if not self.n_extra:
@@ -159,7 +168,7 @@ class KPLSRegressor(ExactGP):
         self, loss: Loss, setting: NDArray[np.intp], data: Training, journal: Journal | None
     ) -> Learned:
         learned = super()._tuned(loss, setting, data, journal)
-        found = sum(p.name.startswith("length_scale[component ") for p in loss.model.parameters)
+        found = sum(map(_is_component, loss.model.parameters))
         if 0 < found < self.n_components:
             learned.notes.append(
                 f"The data has only {found} of the {self.n_components} components asked for."
@@ -171,6 +180,10 @@ class KPLSRegressor(ExactGP):
             f"Each row has {self.n_extra} more points, from its gradient; all are taken as exact."
         )
         return replace(learned, posterior=TaylorPosterior(learned.posterior, int(setting.max()) + 1))
+
+
+def _is_component(parameter: Parameter) -> bool:
+    return parameter.name.startswith("length_scale[component ")
 
 
 def _by_setting(gradients: Array, setting: NDArray[np.intp]) -> Array:

@@ -10,7 +10,7 @@ from scipy.linalg import blas
 from hpsearch.gp.kernels import Kernel, Stationary
 from hpsearch.gp.kernels.base import Pullback, Tiles, pullback_of
 from hpsearch.gp.kernels.inputs import Columns, Inputs
-from hpsearch.gp.kernels.metric import LONGEST_IN_STARTS, SHORTEST_IN_GAPS
+from hpsearch.gp.kernels.metric import LONGEST_IN_STARTS, SHORTEST_IN_SPACINGS
 from hpsearch.gp.problem import Array, Parameter
 
 Block = tuple[int, ...]
@@ -130,5 +130,5 @@ def _total(terms: Iterator[tuple[float, Array]]) -> Array:
 def _length_scale(name: str, unit: float, gap: float) -> Parameter:
     start = START_IN_DEVIATIONS * float(unit)
     return Parameter(
-        name, start, min(SHORTEST_IN_GAPS * float(gap), start / 2), LONGEST_IN_STARTS * start, start
+        name, start, min(SHORTEST_IN_SPACINGS * float(gap), start / 2), LONGEST_IN_STARTS * start, start
     )
