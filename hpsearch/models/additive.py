@@ -24,7 +24,7 @@ from hpsearch.models.exact import ExactGP
 from hpsearch.models.fitted import Fitted, Learned
 from hpsearch.models.options import require_count, require_number, stationary_kernel
 from hpsearch.models.readings import reading
-from hpsearch.models.stages import groundwork, on_half_time, variant
+from hpsearch.models.stages import groundwork, on_half_time, trying_start, variant
 from hpsearch.models.training import Training
 from hpsearch.models.tuning import seed_of
 from hpsearch.search.journal import Journal
@@ -60,6 +60,11 @@ def _interactions(fit: Fitted) -> pd.DataFrame:
         for block in partition:
             together[np.ix_(block, block)] += weight
     return pd.DataFrame(together.clip(max=1.0), index=names, columns=names)
+
+
+def _in_words(mixture: PartitionMixture, names: list[str]) -> str:
+    groups = [" with ".join(names[j] for j in block) for block in mixture.partitions[0] if len(block) > 1]
+    return f"Inputs that interact: {'; '.join(groups)}." if groups else "No inputs were found to interact."
 
 
 def _following(tuned: Posterior, loss: Loss, names: list[str]) -> Loss:
@@ -155,7 +160,7 @@ class AdditiveGPRegressor(ExactGP):
             found = stage._explored(data, cost)
         others = found.candidates(self.n_models)[1:]
         loss = _following(found.tuned, loss, data.columns.names)
-        learned = work.charged_to(stage._tuned(loss, setting, data, journal))
+        learned = work.charged_to(trying_start(stage, loss)._tuned(loss, setting, data, journal))
         affordable = max(int(AVERAGING_WORK / (loss.n_rows**2 * max(n_inputs, 10))), 1)
         notes = learned.notes + found.notes
         if len(others) >= affordable:
@@ -164,7 +169,7 @@ class AdditiveGPRegressor(ExactGP):
             )
         assert isinstance(learned.posterior, Posterior)
         mixture = PartitionMixture(learned.posterior, others[: affordable - 1], cost)
-        return replace(learned, posterior=mixture, notes=notes)
+        return replace(learned, posterior=mixture, notes=[_in_words(mixture, data.columns.names), *notes])
 
     def _explored(self, data: Training, merge_cost: float) -> Findings:
         deadline = time.monotonic() + (self.timeout or math.inf)

@@ -23,7 +23,7 @@ from hpsearch.models.exact import ExactGP
 from hpsearch.models.fitted import Learned
 from hpsearch.models.limits import require_exact_size
 from hpsearch.models.options import require_count, require_number, stationary_kernel
-from hpsearch.models.stages import groundwork, on_half_time, variant
+from hpsearch.models.stages import groundwork, on_half_time, trying_start, variant
 from hpsearch.models.training import Training
 from hpsearch.search.journal import Journal
 
@@ -162,7 +162,7 @@ class KPLSRegressor(ExactGP):
             loss, setting = self._loss(data)
             coarse = settle(variant(self, refine=False)._loss(data)[0], stage.timeout)
         loss = Continued(loss, per_input_params(coarse, data.columns.names))
-        return work.charged_to(stage._tuned(loss, setting, data, journal))
+        return work.charged_to(trying_start(stage, loss)._tuned(loss, setting, data, journal))
 
     def _tuned(
         self, loss: Loss, setting: NDArray[np.intp], data: Training, journal: Journal | None

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from hpsearch.gp.problem import Problem
 from hpsearch.gp.trace import clock
 from hpsearch.models.fitted import Learned
 from hpsearch.models.tuning import BUDGET, seed_of
@@ -43,6 +44,17 @@ def variant(estimator: Estimator, **options: Any) -> Estimator:
     other = copy.copy(estimator)
     vars(other).update(options)
     return other
+
+
+def follows_gradients(sampler: object) -> bool:
+    return isinstance(sampler, str) and sampler in samplers.OPTIMISERS
+
+
+def trying_start(estimator: Any, problem: Problem) -> Any:
+    """A black-box sampler would not try the problem's own start, which here is known to be a good one."""
+    if estimator.start_from is not None or follows_gradients(estimator.sampler):
+        return estimator
+    return variant(estimator, start_from=problem.params_of(problem.start))
 
 
 def on_half_time(estimator: Any) -> Any:

@@ -18,12 +18,11 @@ from hpsearch.models.fitted import Learned
 from hpsearch.models.limits import require_exact_size
 from hpsearch.models.options import require_count, require_number, stationary_kernel
 from hpsearch.models.readings import reading
-from hpsearch.models.stages import variant
+from hpsearch.models.stages import follows_gradients, trying_start, variant
 from hpsearch.models.training import Training
 from hpsearch.models.tuning import seed_of, tune
 from hpsearch.search.journal import Journal
 from hpsearch.search.run import check_budget
-from hpsearch.search.samplers import OPTIMISERS
 
 MOST_ROWS = 100_000  # every prediction visits every row
 FEWEST_ROWS = 3
@@ -88,20 +87,19 @@ class SubspaceGPRegressor(Surrogate):
         kernel, objective = stationary_kernel(self.kernel), objectives.make(self.objective)
         subspaces = Subspaces(observations, inputs, kernel, objective, seed)
         problem = SettingsProblem(subspaces, self._given(len(observations), len(subspaces.numeric)))
-        follows_gradients = isinstance(self.sampler, str) and self.sampler in OPTIMISERS
         searcher = variant(
             self,
-            sampler="tpe" if follows_gradients else self.sampler,
+            sampler="tpe" if follows_gradients(self.sampler) else self.sampler,
             n_trials=TRIALS_PER_SETTING * max(len(problem.parameters), 1)
             if self.n_trials is None
             else self.n_trials,
             random_state=seed,
         )
-        search = tune(searcher, problem, data, journal)
+        search = tune(trying_start(searcher, problem), problem, data, journal)
         search.trace.release()
         chosen = problem.settings_at(search.best_theta)
         notes = [*search.notes, _described(chosen, len(observations))]
-        if follows_gradients and problem.parameters:
+        if follows_gradients(self.sampler) and problem.parameters:
             search.notes.append(
                 "Each subset's GP was tuned by gradient; TPE chose the settings, which have none."
             )

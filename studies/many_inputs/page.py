@@ -124,5 +124,5 @@ def _figures() -> Blocks:
     for number, (family, methods) in enumerate(FAMILIES.items(), start=1):
         yield f"### {methods[0]} (Figures {2 * number} and {2 * number + 1})"
         if family == "ge-kpls":
-            yield f"Extra points are run where they make at most {MOST_ROWS_WITH_TAYLOR_POINTS:,} rows in all."
+            yield f"Extra points are run up to {MOST_ROWS_WITH_TAYLOR_POINTS:,} rows in all."
         yield f"![RMSE of {methods[0]}]({family}_rmse.png)\n![Time of {methods[0]}]({family}_seconds.png)"

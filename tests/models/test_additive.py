@@ -71,6 +71,7 @@ def named():
 
 def test_blocks_are_named_and_may_hold_categories(named):
     assert named.partition_ == [["$dose$", "kind"], ["heat"], ["fixed"]]
+    assert "Inputs that interact: $dose$ with kind." in named.summary()
     assert named.interactions_.loc["kind"].round(1).tolist() == [1, 0, 0, 1]
 
 

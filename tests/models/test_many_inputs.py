@@ -125,6 +125,15 @@ def test_bad_options_are_named(model, message):
         model.fit(*problems.friedman().sample(30))
 
 
+@pytest.mark.parametrize(
+    "model", [KPLSRegressor(refine=True), SubspaceGPRegressor(), AdditiveGPRegressor(20)]
+)
+def test_a_black_box_search_never_ends_behind_its_start(model):
+    X, y = problems.friedman(6).sample(50, noise=1.0)
+    start, searched = (clone(model).set_params(sampler=s, n_trials=2).fit(X, y) for s in (None, "random"))
+    assert searched.objective_value_ <= start.objective_value_ + 1e-9
+
+
 def test_all_three_can_be_compared():
     X, y = problems.friedman(6).sample(40, noise=0.5)
     models = {name: MODELS[name] for name in ("kpls", "subspace", "additive")}
