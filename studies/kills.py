@@ -66,7 +66,9 @@ def kill_once(
 
 def finish(command: list[str], folder: Path, jobs: int) -> pd.DataFrame:
     """The runs of the command left alone, without their timings."""
-    subprocess.run([*command, f"--jobs={jobs}", f"--out={folder}"], check=True, capture_output=True)
+    ended = subprocess.run([*command, f"--jobs={jobs}", f"--out={folder}"], capture_output=True, text=True)
+    if ended.returncode:
+        sys.exit(ended.stderr)
     return pd.read_csv(folder / "runs.csv").drop(columns=TIMINGS)
 
 
@@ -90,7 +92,7 @@ def main() -> None:
     args = common.options("kills", __doc__).parse_args()
     n_rows, n_kills, n_interrupts, jobs = (40, 1, 0, 1) if args.quick else (400, 20, 3, 2)
     size = (
-        "--objectives=lml --trials=40 --repeats=3"
+        "--objectives=lml --trials=120 --repeats=3"
         if args.quick
         else "--objectives=lml,loo --trials=300 --repeats=10"
     )

@@ -72,7 +72,7 @@ def compare(
     if direction not in (None, *DIRECTIONS):
         raise unknown_name("direction", direction, DIRECTIONS)
     data = Dataset(X, y, groups, int(seed))
-    limits = []
+    limits: list[str] = []
     if models is None:
         models, limits = _model_for(data)
     methods = methods_of(

@@ -22,6 +22,7 @@ from hpsearch.models.base import Surrogate
 from hpsearch.models.saving import write
 from hpsearch.report.wording import counted, listing
 from hpsearch.search.journal import Journal
+from hpsearch.search.storage.progress import load_progress, save_progress
 
 
 def conclude(findings: Findings, store: Store, **description: Any) -> Comparison:
@@ -78,10 +79,11 @@ def _with_model(record: Record, findings: Findings, store: Store) -> tuple[Recor
     task = plan.run(method, None, findings.pilots[None])
     run = task.work
     assert isinstance(run, Run)
-    study, stored = store.begin(task)
+    study = store.study_of(task)
+    journal = Journal(load_progress(store, study), partial(save_progress, store, study), study)
     arrays, model, notes, no_model = findings.held_out(store, method.label), None, [], ""
     try:
-        model, rows = _refit(run, findings, Journal(stored, partial(store.checkpoint, study), study))
+        model, rows = _refit(run, findings, journal)
         notes = _notes(run, findings, len(rows))
         if data.groups is not None:
             arrays["groups"] = data.groups[rows]

@@ -1,8 +1,10 @@
 """Fingerprints that are equal only when the same work would be done, so that stored results never mix."""
 
-import inspect
+import secrets
 import sys
 import sysconfig
+from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -21,9 +23,13 @@ _INSTALLED = (
 def fingerprint(*parts: object) -> str:
     """The same in every process for equal tables, values and objects, and this version of hpsearch.
 
-    A class or function of the user's own counts by its code: editing it does not reuse its old results.
+    A class or function of the user's own counts by its code and the globals it reads: editing it does not
+    reuse its old results. What cannot be looked into, such as an open file, is equal to nothing.
     """
-    return _Hasher(hash_name="sha1").hash((hpsearch.__version__, *parts))
+    try:
+        return _Hasher(hash_name="sha1").hash((hpsearch.__version__, *parts))
+    except Exception:
+        return secrets.token_hex(20)
 
 
 class _Hasher(NumpyHasher):
@@ -44,22 +50,34 @@ def _essence(value: object) -> list[Any] | None:
     if isinstance(value, ModuleType):
         return [value.__name__]
     if isinstance(value, FunctionType) and _is_users(value):
-        uses = inspect.getclosurevars(value)
-        constants = {
-            name: v for name, v in uses.globals.items() if isinstance(v, int | float | str | FunctionType)
-        }
-        return [value.__code__, value.__defaults__, value.__kwdefaults__, uses.nonlocals, constants]
+        enclosed = [cell.cell_contents for cell in value.__closure__ or ()]
+        read = {name: value.__globals__.get(name) for name in _names_in(value.__code__)}
+        return [value.__code__, value.__defaults__, value.__kwdefaults__, enclosed, read]
     if isinstance(value, type) and _is_users(value):
-        members = {name: getattr(m, "fget", getattr(m, "__func__", m)) for name, m in vars(value).items()}
+        members = {name: _function_behind(member) for name, member in vars(value).items()}
         own = {
-            name: m for name, m in members.items() if not name.startswith("_") or isinstance(m, FunctionType)
+            n: m
+            for n, m in members.items()
+            if isinstance(m, FunctionType) or not n.startswith(("__", "_abc"))
         }
-        return [value.__qualname__, value.__bases__, {n: m for n, m in own.items() if _is_plain(m)}]
+        return [value.__qualname__, value.__bases__, own]
     return None
 
 
-def _is_plain(member: object) -> bool:
-    return isinstance(member, int | float | str | tuple | FunctionType)
+def _names_in(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names_in(constant)
+
+
+def _function_behind(member: object) -> object:
+    """Of a property, or a class or static method; any other member is itself."""
+    if isinstance(member, property):
+        return member.fget
+    if isinstance(member, cached_property):
+        return member.func
+    return member.__func__ if isinstance(member, classmethod | staticmethod) else member
 
 
 def _is_users(definition: type | FunctionType) -> bool:

@@ -50,10 +50,10 @@ def methods_of(models: Any, objectives: Any, samplers: Any) -> list[Method]:
     varying = [part for part, options in zip(PARTS, choices, strict=True) if len(options) > 1] or PARTS
     methods = []
     for combination in product(*choices):
-        values, shown, keys = zip(*combination, strict=True)
+        (model, objective, sampler), shown, keys = zip(*combination, strict=True)
         names = dict(zip(PARTS, shown, strict=True))
         label = " · ".join(names[part] for part in varying)
-        methods.append(Method(*values, names=names, label=label, key=fingerprint(*keys, *shown)))
+        methods.append(Method(model, objective, sampler, names, label, fingerprint(repr(keys + shown))))
     return methods
 
 

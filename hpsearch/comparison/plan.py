@@ -89,4 +89,5 @@ def _name(key: str, *parts: str) -> str:
 
 
 def _is_positive(value: Any, kind: type) -> bool:
-    return isinstance(value, kind) and not isinstance(value, bool) and 0 < float(value) < math.inf
+    is_number = isinstance(value, kind) and not isinstance(value, bool)
+    return is_number and bool(0 < value < math.inf)

@@ -8,6 +8,8 @@ from hpsearch.comparison.record import Record
 from hpsearch.comparison.ties import ALPHA, NEGLIGIBLE
 from hpsearch.report.wording import counted, duration, number, percent
 
+PLAIN_LEAD = 2
+"""A baseline with this many times the error needs no test to be called worse."""
 BASELINE_WORDS = {"mean": "always predicting the mean", "linear model": "a linear model"}
 
 
@@ -65,7 +67,7 @@ def verdict(record: Record, board: pd.DataFrame, baselines: pd.DataFrame) -> str
         f"On rows it had not seen, its typical error (RMSE) in {record.target} was {number(chosen.rmse)}, "
         f"against {others}.",
     ]
-    doubtful = baselines[baselines["p_value"] >= ALPHA]
+    doubtful = baselines[(baselines["p_value"] >= ALPHA) & (baselines["rmse"] < PLAIN_LEAD * chosen.rmse)]
     if recommendation.beats_baselines and len(doubtful):
         sentences.append(
             f"With {counted(len(record.splits), 'repeat')}, its difference from "

@@ -91,7 +91,7 @@ class Comparison:
         """Write one self-contained HTML page."""
         from hpsearch.report.page import write_report
 
-        return write_report(self.content(), path)
+        return write_report(self.content(), Path(path))
 
     def content(self) -> ReportContent:
         """Everything that the report says."""

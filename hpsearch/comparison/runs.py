@@ -1,6 +1,7 @@
 """One run: a method's search on one split, what it cost, and how well it predicts the rows held out."""
 
 import contextlib
+import math
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -84,8 +85,9 @@ def warm_up(estimator: Surrogate, X: Any, y: Any, *, key: object) -> None:
     """Pay for imports and first calls on a few rows, once per process and `key`, so that no search does."""
     if key not in _warm:
         _warm.add(key)
+        few = slice(None, None, math.ceil(len(y) / WARM_UP_ROWS))
         with contextlib.suppress(Exception):  # if it matters, the real fit will say so
-            with_options(clone(estimator), **WARM_UP).fit(X[:WARM_UP_ROWS], y[:WARM_UP_ROWS])
+            with_options(clone(estimator), **WARM_UP).fit(X[few], y[few])
 
 
 def at_params(model: Surrogate, params: dict[str, float]) -> Surrogate:

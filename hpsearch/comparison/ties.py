@@ -50,4 +50,4 @@ def pareto_front(cost: Array, error: Array) -> np.ndarray:
     """Which points no other beats in one respect while matching it in the other."""
     no_worse = (cost <= cost[:, None]) & (error <= error[:, None])
     better = (cost < cost[:, None]) | (error < error[:, None])
-    return ~(no_worse & better).any(axis=1)
+    return np.asarray(~(no_worse & better).any(axis=1))

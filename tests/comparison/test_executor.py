@@ -9,6 +9,7 @@ import optuna
 import pytest
 
 from hpsearch import InputError
+from hpsearch.comparison.execution import writer
 from hpsearch.comparison.execution.executor import Executor
 from hpsearch.comparison.execution.store import Store
 from hpsearch.comparison.execution.task import Outcome, Task
@@ -73,7 +74,8 @@ def test_a_fault_of_the_store_stops_the_run_and_is_no_failure_of_the_task(monkey
         raise InputError("disk is full")
 
     with executor_on() as executor:
-        monkeypatch.setattr(executor.store, "checkpoint", full)
+        monkeypatch.setattr(writer, "COMMIT_SECONDS", 0)
+        monkeypatch.setattr(writer, "save_progress", full)
         with pytest.raises(InputError, match="disk is full"):
             executor.run(searches(1, pause=0.01))
         assert executor.store.outcomes(["key 0"]) == {}
@@ -140,11 +142,11 @@ from tests.comparison.tasks import Shared, searches
 from hpsearch.comparison.execution.executor import Executor, Store
 store = Store({str(tmp_path / "s.db")!r})
 with store.lock("work"), Executor(store, Shared(), n_jobs=2) as executor:
-    store.checkpoint = lambda *arguments: os.kill(os.getpid(), signal.SIGKILL)
+    store.study_of = lambda *arguments: os.kill(os.getpid(), signal.SIGKILL)
     executor.run(searches(2, n_trials=10_000, pause=0.02))
 """
     # The workers share the coordinator's stderr, so this returns only when all of them have gone.
     ended = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, timeout=60)
     assert (ended.returncode, ended.stderr) == (-signal.SIGKILL, b"")
     with Store(tmp_path / "s.db") as store, store.lock("work"):
-        assert list(store.studies()) == ["search 0", "search 1"]
+        assert store.studies() == {}, "the commit that was under way should have left nothing"

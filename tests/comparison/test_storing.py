@@ -1,6 +1,7 @@
 """Reuse, resuming and loading."""
 
 import sqlite3
+import threading
 from contextlib import closing
 
 import optuna
@@ -109,12 +110,12 @@ def test_a_fingerprint_follows_the_users_code():
         exec(source, namespace)
         return namespace["Mine"]()
 
-    source = (
-        "K = 2\nclass Mine:\n    def score(self, x):\n        super().__init__()\n        return K * x + 1"
-    )
-    edits = [source, source.replace("+ 1", "+ 2"), source.replace("K = 2", "K = 3"), source.replace("*", "/")]
+    source = "K = [2]\nclass Mine:\n def f(self, xs):\n  super().f()\n  return [K[0] * x + 1 for x in xs]"
+    edits = [source, source.replace("+ 1", "+ 2"), source.replace("[2]", "[3]"), source.replace("*", "/")]
     assert fingerprint(made(source)) == fingerprint(made(source))
     assert len({fingerprint(made(edit)) for edit in edits}) == 4
+    lock = threading.Lock()
+    assert fingerprint(lock) != fingerprint(lock)
 
 
 def test_ctrl_c_in_the_middle_of_a_study_loses_and_duplicates_nothing(compare, tmp_path, monkeypatch):
@@ -140,7 +141,8 @@ def test_ctrl_c_in_the_middle_of_a_study_loses_and_duplicates_nothing(compare, t
     assert trials(file) == trials(tmp_path / "whole.db")
 
 
-def test_a_full_disk_is_named_and_the_same_call_resumes(compare, tmp_path, runs_done):
+def test_a_full_disk_is_named_and_the_same_call_resumes(compare, tmp_path, runs_done, monkeypatch):
+    monkeypatch.setattr("hpsearch.comparison.execution.writer.COMMIT_SECONDS", 0)
     whole, file = compare(storage=tmp_path / "whole.db", n_trials=30), tmp_path / "full.db"
     ((pages,),) = query(tmp_path / "whole.db", "PRAGMA page_count")
 

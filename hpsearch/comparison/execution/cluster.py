@@ -32,8 +32,8 @@ class Cluster:
 
     def __init__(self, shared: Any, scheduler: "str | distributed.Client") -> None:
         self._shared = pack(shared)
-        self._owns_client = not isinstance(scheduler, distributed.Client)
-        self._client = _connect(scheduler) if self._owns_client else scheduler
+        self._client = scheduler if isinstance(scheduler, distributed.Client) else _connect(scheduler)
+        self._owns_client = self._client is not scheduler
         self._copies: dict[str, distributed.Future] = {}
         self._running: dict[str, tuple[str, distributed.Future]] = {}
         self._inbox: SimpleQueue[Message | distributed.Future] = SimpleQueue()

@@ -12,7 +12,7 @@ from hpsearch.comparison.execution.processes import Processes
 from hpsearch.comparison.execution.store import Store
 from hpsearch.comparison.execution.task import Assignment, Message, Outcome, Task
 from hpsearch.comparison.execution.workers import ThisProcess, Workers
-from hpsearch.search.journal import Progress
+from hpsearch.comparison.execution.writer import Writer
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -86,45 +86,47 @@ class _Round:
         skip: Callable[[Task], bool] | None,
         advance: Callable[[int], None],
     ) -> None:
-        self.store, self.workers, self.skip, self.advance = store, workers, skip, advance
+        self.writer, self.workers, self.skip, self.advance = Writer(store), workers, skip, advance
         self.waiting = deque(tasks)
-        self.running: dict[str, tuple[Task, str | None]] = {}
+        self.running: dict[str, Task] = {}
         self.deaths: Counter[str] = Counter()
 
     def run(self) -> None:
-        self._hand_out()
-        while self.waiting or self.running:
-            message = self.workers.listen(self._checkpoint)
-            if message is not None and message.key in self.running:
-                self._end(message)
-            self._hand_out()
-            self.advance(0)
+        try:
+            while self.waiting or self.running:
+                self._hand_out()  # before writing, so that no worker waits for the disk
+                self._keep_up()
+                message = self.workers.listen(self._checkpoint) if self.waiting or self.running else None
+                if message is not None and message.key in self.running:
+                    self._end(self.running.pop(message.key), message)
+        finally:  # Ctrl-C included
+            self.writer.commit()
 
     def _hand_out(self) -> None:
         while self.waiting and self.workers.has_room():
             task = self.waiting.popleft()
             if self.skip is not None and self.skip(task):
                 self.advance(1)
-                continue
-            study, stored = (None, Progress()) if task.study is None else self.store.begin(task)
-            self.running[task.key] = (task, study)
-            self.workers.start(Assignment(task.key, task.work, stored))
+            else:
+                self.running[task.key] = task
+                self.workers.start(Assignment(task.key, task.work, self.writer.stored(task)))
 
-    def _checkpoint(self, message: Message) -> None:
-        _, study = self.running.get(message.key, (None, None))
-        if study is not None and message.progress is not None:
-            self.store.checkpoint(study, message.progress)
+    def _keep_up(self) -> None:
+        self.writer.commit_if_due()
         self.advance(0)
 
-    def _end(self, message: Message) -> None:
-        task, study = self.running.pop(message.key)
+    def _checkpoint(self, message: Message) -> None:
+        if message.key in self.running:
+            self.writer.add(self.running[message.key], message)
+        self._keep_up()
+
+    def _end(self, task: Task, message: Message) -> None:
         if message.outcome is None:
             self.deaths[task.key] += 1
             if self.deaths[task.key] < MOST_DEATHS:
+                self.writer.commit()  # so that it resumes from its last checkpoint
                 self.waiting.appendleft(task)
                 return
-        try:
-            self._hand_out()  # first, so that the worker does not wait for the disk
-        finally:
-            self.store.finish(task.key, message.outcome or Outcome(failure=DIED), study, message.progress)
+            message = Message(task.key, outcome=Outcome(failure=DIED))
+        self.writer.add(task, message)
         self.advance(1)

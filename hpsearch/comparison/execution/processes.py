@@ -120,7 +120,8 @@ def serve() -> None:
     Thread(target=_read, args=[os.fdopen(os.dup(sys.stdin.fileno()), "rb"), receive], daemon=True).start()
     shared = cache(partial(pickle.loads, inbox.get()))
     while True:
-        send(perform_packed(*inbox.get(), shared, send))
+        key, packed = inbox.get()
+        send(perform_packed(key, packed, shared, send))
 
 
 def _write(pipe: IO[bytes], item: object) -> None:

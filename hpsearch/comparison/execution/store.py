@@ -7,7 +7,7 @@ import io
 import json
 import math
 import zipfile
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -19,11 +19,12 @@ from hpsearch.errors import InputError
 from hpsearch.search.journal import Progress
 from hpsearch.search.storage.address import Storage
 from hpsearch.search.storage.database import Database
-from hpsearch.search.storage.progress import load_progress, save_progress
+from hpsearch.search.storage.progress import save_progress
 
 FORMAT = 1
 IN_MEMORY = "sqlite://"
 KEYS_PER_QUERY = 500
+KEY_ATTR = "fingerprint"
 
 RESULTS = Table(
     "hpsearch_results",
@@ -51,15 +52,16 @@ class Store(Database):
             self.close()
             raise
 
-    def begin(self, task: Task) -> tuple[str, Progress]:
-        """The name of the task's study, and the trials it already has."""
+    def study_of(self, task: Task) -> str:
+        """The name of the task's study, which is created if need be."""
         assert task.study is not None
-        with self.transaction():
-            name = self.claim(task.study, task.key, task.attrs)
-            return name, load_progress(self, name)
+        return self.claim(task.study, task.key, {**task.attrs, KEY_ATTR: task.key})
 
-    def checkpoint(self, study: str, progress: Progress) -> None:
-        save_progress(self, study, progress)
+    def begun(self) -> dict[str, str]:
+        """The name of each task's study, by the task's key."""
+        return {
+            study.attrs[KEY_ATTR]: name for name, study in self.studies().items() if KEY_ATTR in study.attrs
+        }
 
     def finish(
         self, key: str, outcome: Outcome, study: str | None = None, last: Progress | None = None
@@ -82,7 +84,8 @@ class Store(Database):
 
     def outcomes(self, keys: Iterable[str]) -> dict[str, Outcome]:
         """Those that are stored, without their arrays."""
-        keys, found = list(keys), {}
+        keys = list(keys)
+        found: dict[str, Outcome] = {}
         with self.transaction(write=False) as connection:
             for first in range(0, len(keys), KEYS_PER_QUERY):
                 wanted = RESULTS.c.key.in_(keys[first : first + KEYS_PER_QUERY])
@@ -95,11 +98,11 @@ class Store(Database):
     def successes(self, tasks: Collection[Task]) -> dict[str, Outcome]:
         """The outcomes that need no more work. One whose study has been deleted does."""
         stored = self.outcomes(task.key for task in tasks)
-        studies = self.studies() if any(outcome.study_name for outcome in stored.values()) else {}
+        begun = self.begun()
         return {
             key: outcome
             for key, outcome in stored.items()
-            if outcome.failure is None and (outcome.study_name is None or outcome.study_name in studies)
+            if outcome.failure is None and (outcome.study_name is None or key in begun)
         }
 
     def keys(self, prefix: str) -> list[str]:
@@ -136,12 +139,12 @@ class Store(Database):
             raise self.damaged() from None
 
 
-def showable(attrs: Any) -> dict[str, Any]:
+def showable(attrs: Mapping[str, Any]) -> dict[str, Any]:
     """A browser's JSON has no NaN or infinity, so the dashboard gets them as text."""
     return {k: str(v) if isinstance(v, float) and not math.isfinite(v) else v for k, v in attrs.items()}
 
 
-def _npz(arrays: Any) -> bytes | None:
+def _npz(arrays: Mapping[str, Any]) -> bytes | None:
     if not arrays:
         return None
     file = io.BytesIO()
