@@ -89,7 +89,8 @@ class LossAt:
         white = forward(factor.L, directions.T, overwrite=True)
         residual = factor.white @ mean_coefficients(factor.moments)
         if self.loss.model.profiled:
-            white -= residual[:, None] * (residual @ white / max(residual @ residual, SMALLEST_VARIANCE))
+            squares = max(float(residual @ residual), SMALLEST_VARIANCE)
+            white -= residual[:, None] * (residual @ white / squares)
         else:
             white[:, -1] += residual
         white = white[:, self.loss.searched]

@@ -1,7 +1,7 @@
 """A kernel, a mean and a noise: everything about a GP but its data and its parameters' values."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -93,10 +93,9 @@ class Model:
 
 
 def _fixed_at(parameter: Parameter, value: float | None) -> Parameter:
-    return parameter if value is None else Parameter(parameter.name, value, value, value)
+    return parameter if value is None else replace(parameter, start=value, low=value, high=value)
 
 
 def _covers_categories(kernel: Kernel) -> bool:
     """A kernel that names its columns everywhere has left the text ones out on purpose."""
-    leaves = kernel.leaves()
-    return any(isinstance(leaf, Categorical) for leaf in leaves) or all(leaf.columns for leaf in leaves)
+    return kernel.names_its_columns() or any(isinstance(leaf, Categorical) for leaf in kernel.leaves())

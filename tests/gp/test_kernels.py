@@ -120,3 +120,42 @@ def test_parameters_can_be_fixed_or_bounded_one_by_one():
 def test_bad_settings_are_refused(kernel, message):
     with pytest.raises(InputError, match=message):
         bound(kernel)
+
+
+def names_of(kernel):
+    return [parameter.name for parameter in bound(kernel)[0].parameters]
+
+
+def test_a_restricted_sum_or_product_stays_restricted_when_more_is_joined():
+    for kernel in ((k.RBF() + k.Linear()).on([1]) + k.White(), (k.RBF() * k.Linear()).on([1]) * k.White()):
+        assert [name for name in names_of(kernel) if "length" in name] == [
+            "length_scale[x1]",
+            "length_scale[x1] 2",
+        ]
+        assert ".on([1])" in repr(kernel)
+
+
+@pytest.mark.parametrize("columns", ["x1", 1, np.array([1]), np.array(["x1"], dtype=object), range(1, 2)])
+def test_columns_are_given_in_any_ordinary_form(columns):
+    assert names_of(k.RBF(columns=columns)) == ["length_scale[x1]"]
+    assert names_of(k.Separable(k.RBF(), columns=columns)) == ["length_scale[x1]"]
+
+
+def test_a_list_of_settings_follows_the_kernels_own_columns_into_blocks():
+    kernel = bound(k.Additive(k.RBF([7.0, 8.0, 9.0], columns=[2, 0, 1])))[0]
+    starts = np.array([p.start for p in kernel.parameters])
+    assert kernel.length_scales(starts) == pytest.approx({2: 7.0, 0: 8.0, 1: 9.0})
+
+
+@pytest.mark.parametrize(
+    ("kernel", "message"),
+    [
+        (k.RBF(columns=[0, "x0"]), "must differ"),
+        (k.RBF(columns=[2020]), "write it as text"),
+        (k.RBF([1.0], weights=np.ones((3, 2))), "each of the 2 columns of weights"),
+        (k.Polynomial("2"), "whole number"),
+    ],
+)
+def test_arguments_that_make_no_sense_are_refused(kernel, message):
+    with pytest.raises(InputError, match=message):
+        bound(kernel)

@@ -63,6 +63,10 @@ class Kernel(ABC):
         """The kernels this one is made of."""
         return [self]
 
+    def names_its_columns(self) -> bool:
+        """Whether no part of it takes whichever columns the table has."""
+        return self.columns is not None
+
     def on(self, columns: Columns) -> Self:
         """The same kernel, seeing only `columns` (names or positions)."""
         restricted = copy.copy(self)
@@ -96,7 +100,8 @@ def _operands(kind: type, *operands: Kernel | float) -> list[Kernel]:
         if not isinstance(operand, Kernel | Real):
             raise TypeError(f"A kernel combines with a kernel or a number, not with {operand!r}.")
         kernel = operand if isinstance(operand, Kernel) else Constant(float(operand))
-        flat += getattr(kernel, "parts") if type(kernel) is kind else [kernel]  # noqa: B009
+        mergeable = type(kernel) is kind and kernel.columns is None
+        flat += vars(kernel)["parts"] if mergeable else [kernel]
     return flat
 
 
@@ -111,6 +116,12 @@ def pullback_of(derivatives: Callable[[], Iterable[Array]]) -> Pullback:
         return np.array([times(weighted(D, W), v, transposed) for D in derivatives()]).T
 
     return pullback
+
+
+def side_by_side(pulled: Iterable[Array]) -> Array:
+    """Results of pull-backs as one. A kernel whose columns are all constant may have no parameter."""
+    filled = [columns for columns in pulled if columns.size]
+    return np.column_stack(filled) if filled else np.empty(0)
 
 
 def times(matrix: Array, v: Array, transposed: bool) -> Array:

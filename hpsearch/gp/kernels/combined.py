@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from hpsearch.gp.kernels.base import Kernel, Pullback, Tiles, times, weighted
+from hpsearch.gp.kernels.base import Kernel, Pullback, Tiles, side_by_side, times, weighted
 from hpsearch.gp.kernels.inputs import Columns, Inputs
 from hpsearch.gp.problem import Array, Parameter
 
@@ -22,7 +22,7 @@ class Combination(Kernel):
         self.parts = list(parts)
 
     def bind_parts(self, inputs: Inputs) -> list[Parameter]:
-        seen = [part.on(self.columns) if self.columns and not part.columns else part for part in self.parts]
+        seen = [part.on(self.columns) if part.columns is None else part for part in self.parts]
         self.parts = [part.bind(inputs) for part in seen]
         self.offsets = [0, *accumulate(len(part.parameters) for part in self.parts)]
         self.n_matrices = sum(part.n_matrices + 1 for part in self.parts)
@@ -39,6 +39,12 @@ class Combination(Kernel):
 
     def leaves(self) -> list[Kernel]:
         return [leaf for part in self.parts for leaf in part.leaves()]
+
+    def names_its_columns(self) -> bool:
+        return self.columns is not None or all(part.names_its_columns() for part in self.parts)
+
+    def _restricted(self, text: str) -> str:
+        return text if self.columns is None else f"({text}).on({self.columns!r})"
 
 
 class Sum(Combination):
@@ -71,7 +77,7 @@ class Sum(Combination):
             def pullback(W: Array | None, v: Array, transposed: bool) -> Array:
                 inner = [pull(W, w * v, transposed) for w, pull in zip(weights, pullbacks, strict=True)]
                 outer = [times(weighted(matrices[t], W), weights[t] * v, transposed) for t in self.weighted]
-                return np.column_stack([found for found in inner + outer if found.size])
+                return side_by_side(inner + outer)
 
             return total, pullback
 
@@ -81,7 +87,7 @@ class Sum(Combination):
         return self.weights(values) @ np.array([part.diagonal(own, X) for part, own in self.split(values)])
 
     def __repr__(self) -> str:
-        return " + ".join(map(repr, self.parts))
+        return self._restricted(" + ".join(map(repr, self.parts)))
 
 
 class Product(Combination):
@@ -100,13 +106,12 @@ class Product(Combination):
 
             def pullback(W: Array | None, v: Array, transposed: bool) -> Array:
                 # Running products from both ends give each factor all the others, without dividing.
-                before = accumulate([W, *matrices[:-1]], _running_product)
-                after = list(accumulate([None, *matrices[:0:-1]], _running_product))[::-1]
-                found = [
+                before = _running_products(W, matrices[:-1])
+                after = list(_running_products(None, matrices[:0:-1]))[::-1]
+                return side_by_side(
                     pull(first if last is None else weighted(last, first), v, transposed)
                     for pull, first, last in zip(pullbacks, before, after, strict=True)
-                ]
-                return np.column_stack([columns for columns in found if columns.size])
+                )
 
             return reduce(np.multiply, matrices) + SMALLEST_PRODUCT, pullback
 
@@ -116,7 +121,8 @@ class Product(Combination):
         return np.prod([part.diagonal(own, X) for part, own in self.split(values)], axis=0)
 
     def __repr__(self) -> str:
-        return " * ".join(f"({part!r})" if type(part) is Sum else repr(part) for part in self.parts)
+        factors = (f"({part!r})" if type(part) is Sum else repr(part) for part in self.parts)
+        return self._restricted(" * ".join(factors))
 
 
 class _Blockwise(Combination):
@@ -128,9 +134,15 @@ class _Blockwise(Combination):
         self.blocks = blocks
         self.columns = columns
 
-    def spread_out(self, inputs: Inputs) -> None:
-        singles = [[j] for j in inputs.varying(inputs.positions(self.columns or self.kernel.columns))]
-        self.parts = [self.kernel.on(block) for block in self.blocks or singles] or [self.kernel]
+    def spread_out(self, inputs: Inputs) -> Inputs:
+        """Make the parts, and return the inputs as they are to see them."""
+        chosen = inputs.positions(self.kernel.columns if self.columns is None else self.columns)
+        blocks = [[j] for j in inputs.varying(chosen)] if self.blocks is None else self.blocks
+        self.parts = [self.kernel.on(block) for block in blocks] or [self.kernel]
+        return replace(inputs, enclosing=chosen)
+
+    def names_its_columns(self) -> bool:
+        return self.blocks is not None or super().names_its_columns()
 
     __repr__ = Kernel.__repr__
 
@@ -139,20 +151,22 @@ class Additive(_Blockwise, Sum):
     """A sum of one kernel per input, or per block of inputs: effects that do not interact."""
 
     def prepare(self, inputs: Inputs) -> list[Parameter]:
-        self.spread_out(inputs)
-        return super().prepare(inputs)
+        return super().prepare(self.spread_out(inputs))
 
 
 class Separable(_Blockwise, Product):
     """A product of one kernel per input, or per block of inputs, as in classical kriging."""
 
     def prepare(self, inputs: Inputs) -> list[Parameter]:
-        self.spread_out(inputs)
+        inputs = self.spread_out(inputs)
         return super().prepare(replace(inputs, n_factors=inputs.n_factors * len(self.parts)))
 
 
-def _running_product(so_far: Array | None, matrix: Array) -> Array | None:
-    return weighted(matrix, so_far)
+def _running_products(so_far: Array | None, matrices: Sequence[Array]) -> Iterator[Array | None]:
+    yield so_far
+    for matrix in matrices:
+        so_far = weighted(matrix, so_far)
+        yield so_far
 
 
 def _label(term: Kernel, inputs: Inputs) -> str:

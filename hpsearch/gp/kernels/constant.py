@@ -20,6 +20,9 @@ class Constant(Kernel):
     def prepare(self, inputs: Inputs) -> list[Parameter]:
         return [configured(self.default, self.level)]
 
+    def names_its_columns(self) -> bool:
+        return True
+
     def pattern(self, rows: Array, columns: Array, same_points: bool) -> Array:
         return np.ones((len(rows), len(columns)), order="F")
 

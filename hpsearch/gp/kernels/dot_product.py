@@ -1,6 +1,7 @@
 """Kernels of the inner product of the scaled inputs."""
 
 from dataclasses import replace
+from numbers import Real
 
 import numpy as np
 from scipy.linalg import blas
@@ -63,7 +64,7 @@ class Polynomial(Linear):
         self.offset = offset
 
     def prepare(self, inputs: Inputs) -> list[Parameter]:
-        if self.degree < 1 or self.degree % 1:
+        if not isinstance(self.degree, Real) or self.degree < 1 or self.degree % 1:
             raise InputError(f"degree must be a whole number of at least 1, but got {self.degree!r}.")
         offset = Parameter("offset", start=1.0, low=1e-4, high=1e4, spread=1.5)
         return [*super().prepare(inputs), configured(offset, self.offset)]

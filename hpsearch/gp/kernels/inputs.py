@@ -11,7 +11,7 @@ from hpsearch.errors import InputError, unknown_name
 from hpsearch.gp.kernels.settings import Setting, Settings
 from hpsearch.gp.problem import Array
 
-Columns = Sequence[str | int] | None
+Columns = Sequence[str | int] | str | int | None
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Inputs:
     """The mean step between a column's distinct values; 0 for a column that does not vary."""
     n_factors: int = 1
     """How many kernels are multiplied together, each of which must then start smoother."""
+    enclosing: Sequence[int] = ()
+    """The columns of the kernel that this one is a block of, which a list of settings may describe."""
 
     @classmethod
     def of(
@@ -60,7 +62,10 @@ class Inputs:
         """Where `columns` are; by default, all the columns of the kind asked for."""
         if columns is None:
             return np.flatnonzero(self.categorical == categorical).tolist()
-        found = [self._position(column) for column in columns]
+        listed = [columns] if isinstance(columns, str | int | np.integer) else columns
+        found = [self._position(column) for column in listed]
+        if len(set(found)) < len(found):
+            raise InputError(f"A kernel's columns must differ, but got {list(listed)}.")
         for j in found:
             if self.categorical[j] and not categorical:
                 raise InputError(
@@ -75,8 +80,8 @@ class Inputs:
         """The setting for each position, from one for all, one for each, or one for every input."""
         if not isinstance(settings, Sequence | np.ndarray):
             return dict.fromkeys(positions, settings)
-        for described in (positions, self.positions(None), range(len(self.names))):
-            if len(settings) == len(described):
+        for described in (positions, self.enclosing, self.positions(None), range(len(self.names))):
+            if len(settings) == len(described) and set(positions) <= set(described):
                 return dict(zip(described, settings, strict=True))
         raise InputError(
             f"The kernel has {len(settings)} values for {len(positions)} columns. "
@@ -86,6 +91,11 @@ class Inputs:
     def _position(self, column: str | int) -> int:
         if isinstance(column, Integral) and -len(self.names) <= int(column) < len(self.names):
             return int(column) % len(self.names)
+        if isinstance(column, Integral):
+            raise InputError(
+                f"A whole number is a column's position, from 0 to {len(self.names) - 1}, but got {column}. "
+                f"If it is a label, write it as text: '{column}'."
+            )
         if column not in self.names:
             raise unknown_name("column", column, self.names)
         return list(self.names).index(str(column))

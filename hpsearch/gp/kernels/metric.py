@@ -30,6 +30,9 @@ class MetricKernel(Kernel):
     weights: a row for each column and a column for each length scale.
     """
 
+    mixing: Array | None = None
+    """`weights` for the columns that vary; None stands for the identity."""
+
     def __init__(
         self,
         length_scale: Settings = None,
@@ -60,32 +63,31 @@ class MetricKernel(Kernel):
             )
         ]
 
-    mixing: Array | None = None
-    """`weights` for the columns that vary; None stands for the identity."""
-
     def _arrange(self, inputs: Inputs, chosen: list[int]) -> dict[str, Setting]:
         """Set `mixing`, and return the setting of each length scale by name."""
         given = self.length_scale
-        listed = list(given) if isinstance(given, Sequence | np.ndarray) else None
         if self.weights is not None:
-            weights = np.asarray(self.weights, dtype=float)
-            if weights.ndim != 2 or len(weights) != len(chosen) or (weights < 0).any():
-                raise InputError(
-                    f"weights must be non-negative, with a row for each of {len(chosen)} columns."
-                )
-            self.mixing = weights[inputs.extent[chosen] > 0] + np.finfo(float).tiny
-            each = listed or [given] * weights.shape[1]
-            return {f"length_scale[component {k + 1}]": setting for k, setting in enumerate(each)}
-        if (listed is not None or given is None) if self.ard is None else self.ard or len(chosen) == 1:
-            by_column = inputs.per_column(given, chosen)
-            return {f"length_scale[{inputs.names[j]}]": by_column[j] for j in self.positions}
-        if listed is not None:
+            return self._by_component(inputs, chosen)
+        if not isinstance(given, Sequence | np.ndarray):
+            shared = given is not None if self.ard is None else not self.ard
+            if shared and len(chosen) > 1:
+                unit = inputs.deviation if inputs.normalize and given is None else np.ones(len(inputs.names))
+                self.mixing = unit[self.positions, None] ** -2.0
+                return {"length_scale": given}
+        elif self.ard is not None and not self.ard and len(chosen) > 1:
             raise InputError("ard=False takes a single length scale, but the kernel was given a list.")
-        if len(chosen) == 1:
-            return {f"length_scale[{inputs.names[chosen[0]]}]": given}  # type: ignore[dict-item]
-        unit = inputs.deviation if inputs.normalize and given is None else np.ones_like(inputs.deviation)
-        self.mixing = unit[self.positions, None] ** -2.0
-        return {"length_scale": given}  # type: ignore[dict-item]
+        by_column = inputs.per_column(given, chosen)
+        return {f"length_scale[{inputs.names[j]}]": by_column[j] for j in self.positions}
+
+    def _by_component(self, inputs: Inputs, chosen: list[int]) -> dict[str, Setting]:
+        given, weights = self.length_scale, np.asarray(self.weights, dtype=float)
+        if weights.ndim != 2 or len(weights) != len(chosen) or (weights < 0).any():
+            raise InputError(f"weights must be non-negative, with a row for each of {len(chosen)} columns.")
+        each = list(given) if isinstance(given, Sequence | np.ndarray) else [given] * weights.shape[1]
+        if len(each) != weights.shape[1]:
+            raise InputError(f"Give one length scale for each of the {weights.shape[1]} columns of weights.")
+        self.mixing = weights[inputs.extent[chosen] > 0] + np.finfo(float).tiny
+        return {f"length_scale[component {k + 1}]": setting for k, setting in enumerate(each)}
 
     def inverse_scales(self, values: Array) -> Array:
         inverse = 1 / values[: self.n_scales]

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import blas
 from scipy.spatial.distance import cdist
 
-from hpsearch.gp.kernels.base import Pullback, Tiles, differences, pullback_of, times, weighted
+from hpsearch.gp.kernels.base import Pullback, Tiles, differences, pullback_of, side_by_side, times, weighted
 from hpsearch.gp.kernels.metric import MetricKernel
 from hpsearch.gp.problem import Array
 
@@ -46,7 +46,7 @@ class Stationary(MetricKernel):
                 by_column = pairs.weighted_squares(rows, columns, weighted(slope, W), v, transposed)
                 found = self.by_length_scale(values, by_column)
                 if by_shape:
-                    return np.column_stack([found, *(times(weighted(D, W), v, transposed) for D in by_shape)])
+                    return side_by_side([found, *(times(weighted(D, W), v, transposed) for D in by_shape)])
                 return found
 
             return matrix, pullback
