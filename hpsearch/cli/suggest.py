@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from hpsearch.cli.fitting import Curves, fit_model
 from hpsearch.cli.options import (
     Columns,
     DataArgument,
     FormatOption,
+    OutliersOption,
     Reading,
     SeedOption,
+    TransformOption,
     checked_table,
     grouped_options,
 )
@@ -21,6 +24,9 @@ from hpsearch.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+    from hpsearch.models.base import Surrogate
+
+NOTATION = ("missing", "decimal", "dates", "encoding")
 BOUNDS_HELP = "As in temp=20:80, temp=50 or solvent=water,ethanol. Repeatable.  [default: as measured]"
 STEP_HELP = "Keep an input to multiples, as in temp=5; 0 allows any value. Repeatable."
 SUM_HELP = "Inputs whose sum must stay as it is, or none. Repeatable.  [default: found in the table]"
@@ -41,51 +47,51 @@ def suggest(
     model: Annotated[str | None, Option(metavar="NAME", help="A kernel or a scalable model.")] = None,
     acquisition: Annotated[str, Option(metavar="NAME", help="ei, gp-ucb, rgp-ucb or irgp-ucb.")] = "ei",
     level: Annotated[float, Option(metavar="SHARE", help="The level of the intervals.")] = 0.95,
+    transform: TransformOption = "auto",
+    outliers: OutliersOption = "auto",
     seed: SeedOption = 0,
     format: FormatOption = Format.TABLE,
     reading: Reading,
 ) -> None:
-    """Suggest what to measure next."""
+    """Suggest what to measure next.
+
+    Prints a varied batch of new experiments, most promising first, each with its predicted value and
+    interval. Whole numbers stay whole, categories stay categories, and mixtures keep their totals.
+    """
     if maximize == minimize:
         raise InputError("Say which way is better: give either --maximize or --minimize.")
+    ranges = _pairs("--bounds", bounds or ())
+    steps = {name: _number(text) for name, text in _pairs("--step", step or ())}
     check = checked_table(data, columns, reading)
-    pool = None if candidates is None else _candidates(candidates, reading)
+
     from hpsearch.models.suggest import suggest
 
+    options = {"target_transform": None if transform == "none" else transform, "outliers": outliers}
+    fitted = fit_model(check, model, Curves(), {**options, "random_state": seed})
     table = suggest(
         check.X,
-        check.y,
-        "maximize" if maximize else "minimize",
-        pool,
-        n,
-        seed,
-        bounds={name: _range(text, check.X.get(name)) for name, text in _pairs("--bounds", bounds or ())},
-        steps={name: _number(text) for name, text in _pairs("--step", step)} if step else None,
-        sums=[group.split(",") for group in sums if group != "none"] if sums else None,
-        model=model,
+        direction="maximize" if maximize else "minimize",
+        candidates=None if candidates is None else _candidates(candidates, fitted, reading),
+        n=n,
+        random_state=seed,
+        bounds={name: _range(text, check.X.get(name)) for name, text in ranges},
+        steps=steps or None,
+        sums=[check.find(group) for group in sums if group != "none"] if sums else None,
+        model=fitted,
         acquisition=acquisition,
         level=level,
     )
     note(*table.attrs["notes"])
-    if pool is not None:
-        table = (
-            table.drop(columns=[check.y.name], errors="ignore")
-            if _is_blank(table.get(check.y.name))
-            else table
-        )
-        table = table.reset_index(allow_duplicates=True)
-    show(table, format)
+    show(table if candidates is None else table.reset_index(drop="line" in table), format)
 
 
-def _candidates(path: Path, reading: Reading) -> "pd.DataFrame":
+def _candidates(path: Path, model: "Surrogate", reading: Reading) -> "pd.DataFrame":
     """Options that name places in the data's file do not carry over; those on notation do."""
-    return Reading(
-        missing=reading.missing, decimal=reading.decimal, dates=reading.dates, encoding=reading.encoding
-    ).read(path)
+    from hpsearch.data.prediction import read_inputs
 
-
-def _is_blank(column: "pd.Series | None") -> bool:
-    return column is not None and bool(column.isna().all())
+    table = read_inputs(model, path, **{k: v for k, v in reading.given().items() if k in NOTATION})
+    note(*table.attrs["notes"])
+    return table
 
 
 def _pairs(option: str, texts: Sequence[str]) -> list[tuple[str, str]]:
@@ -101,7 +107,7 @@ def _range(text: str, column: "pd.Series | None") -> list[str]:
     return text.split(":" if is_amount else ",")
 
 
-def _number(text: str) -> Any:
+def _number(text: str) -> float:
     try:
         return float(text)
     except ValueError:

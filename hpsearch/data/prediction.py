@@ -44,10 +44,26 @@ def predict_file(
             for flag, where in flagged.items():
                 findings[flag].add(where)
             results[FLAGS] = _flags(flagged)
-            yield pd.concat([_making_room(cells, results.columns), results], axis=1)
+            yield pd.concat([making_room(cells, results.columns), results], axis=1)
     found = [finding.sentence(_WARNINGS[flag]) for flag, finding in findings.items() if finding.n_rows]
     for sentence in file.notes + found:
         warnings.warn(sentence, HpsearchWarning, stacklevel=2)
+
+
+def read_inputs(model: "Surrogate", path: FilePath, **options: Any) -> pd.DataFrame:
+    """The file's rows by line: the model's inputs, read as in training, and other columns as typed.
+
+    `attrs["notes"]` says what was skipped or interpreted.
+    """
+    with open_table(path, **options) as file:
+        sources = _sources(model, file)
+        parts = [
+            cells.drop(columns=list(sources.values())).join(_inputs(model, file, cells, sources))
+            for cells in file.chunks()
+        ]
+    table = pd.concat(parts) if parts else pd.DataFrame()
+    table.attrs["notes"] = file.notes
+    return table
 
 
 def _sources(model: "Surrogate", file: TableFile) -> dict[str, str]:
@@ -125,7 +141,7 @@ def _flags(flagged: dict[str, pd.DataFrame]) -> np.ndarray:
     return flags
 
 
-def _making_room(cells: pd.DataFrame, added: pd.Index) -> pd.DataFrame:
+def making_room(cells: pd.DataFrame, added: pd.Index) -> pd.DataFrame:
     """The user's own yield_std stays, as yield_std_input."""
     taken = {*cells.columns, *added}
     renamed = {}

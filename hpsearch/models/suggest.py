@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from hpsearch.data.prediction import making_room
 from hpsearch.errors import HpsearchWarning, InputError, unknown_name
 from hpsearch.gp.acquisition import rules
 from hpsearch.gp.acquisition.batch import Batch
@@ -73,7 +74,7 @@ def suggest(
             table, notes = table.iloc[from_candidates(batch, encoded, n, rule, rng)], []
     _require_enough(len(table), n, "candidates" if candidates is not None else "settings within the bounds")
     predicted = model.predict_table(table, level)
-    result = table.assign(**{name: column.to_numpy() for name, column in predicted.items()})
+    result = pd.concat([making_room(table, predicted.columns), predicted], axis=1)
     result.attrs = {"notes": notes + _cautions(model, table)}
     return result
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from hpsearch.gp.problem import Array
 
-MOST_STEPS = 20
+MOST_STEPS = 12
 FIRST_STEP = 0.05  # in length scales, as is the next
 LONGEST_STEP = 0.5
 LEAST_GAIN = 1e-4

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from hpsearch.gp.acquisition.ascent import ascend
 from hpsearch.gp.acquisition.maximise import N_UNIFORM, SAME_POINT, Region, ranked_points
@@ -14,6 +15,10 @@ from hpsearch.gp.posterior import Posterior
 from hpsearch.gp.problem import Array
 
 N_LEADERS = 4
+N_CHECKED = 128
+# Over this many length scales, times the root of the noise ratio, the function changes less than noise.
+BLUR = 0.5
+WIDEST_BLUR = 0.25
 LONGEST_SCALE = 2.0  # for the ascent's steps: a longer one says only that the cube can be crossed at once
 
 
@@ -62,10 +67,14 @@ class Chooser:
         return posterior, self.acquisition.score(stage, rng)
 
     def _ranked(self, posterior: Posterior, score: Score, rng: np.random.Generator) -> Array:
+        scales = np.array([scale for _, scale in sorted(posterior.length_scales().items())])
+        scales, X = scales.clip(max=LONGEST_SCALE), posterior.observations.X
         climb = None
         if self.region.continuous.any():
-            scales = np.array([scale for _, scale in sorted(posterior.length_scales().items())])
-            scales = scales.clip(max=LONGEST_SCALE) * self.region.continuous
-            climb = partial(ascend, Slopes(posterior, score), scales=scales)
-        leaders = posterior.observations.X[np.argsort(posterior.observations.y, kind="stable")[:N_LEADERS]]
-        return ranked_points(partial(scores, posterior, score), self.region, leaders, rng, climb)
+            climb = partial(ascend, Slopes(posterior, score), scales=scales * self.region.continuous)
+        leaders = X[np.argsort(posterior.observations.y, kind="stable")[:N_LEADERS]]
+        ranked = ranked_points(partial(scores, posterior, score), self.region, leaders, rng, climb)
+        # Where the GP takes ripples for noise, it would ask for the same corner of the cube again and again.
+        blur = BLUR * (posterior.noise_variance / posterior.signal_variance) ** 0.5
+        blurred = cdist(ranked[:N_CHECKED] / scales, X / scales).min(axis=1) < min(blur, WIDEST_BLUR)
+        return np.delete(ranked, np.flatnonzero(blurred), axis=0)

@@ -11,7 +11,7 @@ from hpsearch.gp.problem import Array
 N_UNIFORM = 384
 N_NEARBY = 128
 N_STARTS = 8
-NEARBY_RADII = (1e-3, 0.3)
+NEAREST, FARTHEST = 1e-3, 0.3
 START_SPACING = 0.1
 N_NEIGHBOURS = 24
 WANDER_RADII = (0.3, 0.2, 0.1, 0.05, 0.02, 0.005)
@@ -41,8 +41,9 @@ class Region:
 
     def distances(self, points: Array, point: Array) -> Array:
         """The largest difference in any coordinate; two categories are 1 apart."""
-        gaps = np.abs(points - point)
-        return np.where(self.categorical, gaps > SAME_POINT, gaps).max(axis=1)
+        gaps = np.abs(np.subtract(points, point, order="F"))  # reducing along rows is slow in C order
+        gaps[:, self.categorical] = gaps[:, self.categorical] > SAME_POINT
+        return gaps.max(axis=1)
 
 
 def ranked_points(
@@ -58,7 +59,7 @@ def ranked_points(
     `leaders` are the best points known, near which the score has peaks too narrow to hit by chance.
     `climb` improves the continuous coordinates of some starts; random moves see to the rest.
     """
-    radii = np.exp(rng.uniform(*np.log(NEARBY_RADII), (effort * N_NEARBY, 1)))
+    radii = np.exp(rng.uniform(np.log(NEAREST), np.log(FARTHEST), (effort * N_NEARBY, 1)))
     nearby = region.around(leaders[np.arange(len(radii)) % len(leaders)], radii, rng)
     screened = np.vstack([region.uniform(effort * N_UNIFORM, rng), nearby])
     values = score(screened)

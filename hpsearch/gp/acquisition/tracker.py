@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from hpsearch.gp.acquisition.warping import excess, likeliest_warp, standardised
 from hpsearch.gp.factor import Factor, mean_coefficients
-from hpsearch.gp.kernels import Categorical, Stationary
+from hpsearch.gp.kernels import Categorical, Fixed, Kernel, Stationary
 from hpsearch.gp.kernels.inputs import Inputs
+from hpsearch.gp.kernels.settings import configured
 from hpsearch.gp.loss import Loss
 from hpsearch.gp.mean import Mean
 from hpsearch.gp.model import Model
@@ -20,7 +21,8 @@ from hpsearch.gp.problem import Array, Parameter
 from hpsearch.gp.trace import Trace
 
 # The cube fixes the units, so priors and bounds need no data and mean the same at every refit.
-LENGTH_SCALE = Parameter("length_scale", start=0.4, low=0.01, high=20.0, median=0.4, spread=0.6)
+LENGTH_SCALE = Parameter("length_scale", start=1.0, low=0.01, high=20.0, spread=0.5)
+MEDIAN_IN_DIAGONALS = 0.2
 CATEGORY_SCALE = Parameter("length_scale", start=1.0, low=0.2, high=20.0, median=1.0, spread=0.6)
 NOISE_RATIO = Parameter("noise_ratio", start=1e-3, low=1e-8, high=10.0, median=1e-4, spread=3.0)
 JITTER = 1e-10
@@ -112,19 +114,27 @@ def _thinned(y: Array, most: int) -> NDArray[np.intp]:
 def _model(settings: Settings, categorical: NDArray[np.bool_]) -> Model:
     corners = np.repeat([[0.0], [1.0]], len(categorical), axis=1)
     inputs = Inputs.of(corners, np.zeros(2), categorical=categorical, normalize=False)
-    factors = [] if categorical.all() else [settings.kernel]
-    parameters = [_in_cube(p, settings.kernel) for factor in factors for p in factor.bind(inputs).parameters]
-    kernel = settings.kernel
+    kernel: Kernel = settings.kernel
     if categorical.any():
-        kernel = kernel * Categorical() if factors else Categorical()
-        parameters += [CATEGORY_SCALE] * int(categorical.sum())
-    noise, signal = NOISE_RATIO, Parameter("signal_variance", 1.0, 1.0, 1.0)
-    if (ratio := settings.noise_ratio) is not None:
-        noise = replace(noise, start=ratio, low=ratio, high=ratio)
-    return Model(kernel.bind(inputs), Mean.of("constant", inputs), (*parameters, noise, signal), True, JITTER)
+        kernel = Categorical() if categorical.all() else kernel * Categorical()
+    parameters = (
+        *_numeric_parameters(settings.kernel, inputs),
+        *[CATEGORY_SCALE] * int(categorical.sum()),
+        configured(
+            NOISE_RATIO, None if settings.noise_ratio is None else Fixed(max(settings.noise_ratio, JITTER))
+        ),
+        Parameter("signal_variance", 1.0, 1.0, 1.0),
+    )
+    return Model(kernel.bind(inputs), Mean.of("constant", inputs), parameters, profiled=True, jitter=JITTER)
 
 
-def _in_cube(parameter: Parameter, kernel: Stationary) -> Parameter:
+def _numeric_parameters(kernel: Stationary, inputs: Inputs) -> list[Parameter]:
     """Length scales take the cube's prior, unless the kernel came with its own."""
-    is_ours = kernel.length_scale is None and parameter.name.startswith("length_scale")
-    return LENGTH_SCALE if is_ours else parameter
+    if inputs.categorical.all():
+        return []
+    median = MEDIAN_IN_DIAGONALS * np.count_nonzero(~inputs.categorical) ** 0.5
+    ours = replace(LENGTH_SCALE, start=median, median=median)
+    return [
+        ours if kernel.length_scale is None and p.name.startswith("length_scale") else p
+        for p in kernel.bind(inputs).parameters
+    ]

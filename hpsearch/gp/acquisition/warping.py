@@ -13,10 +13,10 @@ def excess(losses: Array) -> Array:
     """How far each loss lies above the least, from 0 to 1. NaN and infinity count as the worst."""
     finite = losses[np.isfinite(losses)]
     if not finite.size or finite.min() == finite.max():
-        # Only failure and success can be told apart.
-        return np.where(losses < np.inf, 0.0, 1.0)
+        ranks = np.unique(np.fmin(losses, np.inf), return_inverse=True)[1]  # only the infinities differ
+        return ranks / max(ranks.max(), 1)
     low, high = finite.min(), finite.max()
-    above = np.nan_to_num(losses, nan=high).clip(low, high) / 2 - low / 2  # halved, so as not to overflow
+    above = np.nan_to_num(losses, nan=high).clip(low, high) / 4 - low / 4  # no sum of two overflows
     above = np.minimum(above / CEILING_IN_MEDIANS, np.median(above[above > 0]))
     return above / (above.max() or 1.0)
 

@@ -41,7 +41,7 @@ class Bounds:
         return cls(low, high, categories)
 
     def contain(self, X: Array) -> NDArray[np.bool_]:
-        inside = ((self.low <= X) & (self.high >= X)).all(axis=1)
+        inside = np.asarray(((self.low <= X) & (self.high >= X)).all(axis=1))
         for j, codes in self.categories.items():
             inside &= np.isin(X[:, j], codes)
         return inside

@@ -8,10 +8,9 @@ from scipy.optimize import nnls
 
 from hpsearch.gp.problem import Array
 
-ROUNDING = 0.025  # of a part's range: thirds are written 0.33, and their sum is still a whole
+ROUNDING = 0.1  # how far a sum may vary, as a share of a part's range: three times 0.33 is still a whole
 EXACT = 1e-6
-ROWS_TO_TRUST_EXACT = 3
-ROWS_TO_TRUST_ROUNDED = 6
+CHANCE = 1e-6  # roughly, that unrelated columns pass for a mixture; fewer rows must sum more exactly
 MOST_ROWS = 300
 MOST_ADJACENT = 40
 MOST_TO_REGRESS = 100
@@ -69,10 +68,10 @@ def _shifted(X: Array, low: Array, high: Array, total: float) -> Array:
 def find_mixtures(X: Array, columns: Sequence[int]) -> list[Mixture]:
     """Disjoint sets of `columns` whose sum is the same in every row, but for rounding."""
     rows = np.unique(X[:, columns], axis=0) if len(columns) > 1 else X[:0]
-    if len(rows) < ROWS_TO_TRUST_EXACT:
+    if len(rows) < 3:
         return []
     extent = np.ptp(rows, axis=0)
-    tolerance = ROUNDING if len(rows) >= ROWS_TO_TRUST_ROUNDED else EXACT
+    tolerance = min(ROUNDING, CHANCE ** (1 / (len(rows) - 2)))
     spreads = {}
     for parts in {*_likely_sets(rows[:: len(rows) // MOST_ROWS + 1], tolerance)}:
         sums, scale = rows[:, parts].sum(axis=1), np.sort(extent[list(parts)])[-2]

@@ -156,7 +156,7 @@ def _settings(kernel: kernels.Kernel, noise_ratio: Any, refit_every: int | None,
         raise InputError(f"noise_ratio must be at least 0, or None to learn it; got {noise_ratio!r}.")
     if refit_every is not None:
         _require_count("refit_every", refit_every, 1)
-    return Settings(kernel, noise_ratio, refit_every, compress)
+    return Settings(kernel, None if noise_ratio is None else float(noise_ratio), refit_every, compress)
 
 
 def _require_count(name: str, value: object, least: int) -> None:

@@ -15,6 +15,8 @@ from hpsearch.search.samplers.cube import SearchSpace, from_unit, to_unit
 
 Params = Mapping[str, Any]
 
+PRUNED_QUANTILE = 0.9  # of the other losses: pruned trials are poor, but seldom the very worst
+
 
 class Encoding:
     """Between the parameters of one search space and the cube."""
@@ -76,7 +78,7 @@ class History:
                 pending.append(point)
         losses, d = np.array(self._losses), len(self.encoding.space)
         if (pruned := np.isnan(losses)).any() and not pruned.all():
-            losses[pruned] = np.quantile(losses[~pruned], 0.5, method="higher")
+            losses[pruned] = np.quantile(losses[~pruned], PRUNED_QUANTILE, method="higher")
         return Evidence(np.reshape(self._points, (-1, d)), losses, np.reshape(pending, (-1, d)))
 
     def _loss(self, trial: FrozenTrial) -> float:
