@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.linalg import pinv
 
 from hpsearch.gp.problem import Array
 
@@ -29,7 +30,7 @@ BASES: dict[str, Callable[[Array, int], Array]] = {"splines": b_splines, "pca": 
 
 def coefficient_map(B: Array) -> Array:
     """Takes a curve, as a row, to its least-squares coefficients `c = inv(B'B) B' f`."""
-    return np.linalg.pinv(B, rcond=NEGLIGIBLE).T
+    return pinv(B, rtol=NEGLIGIBLE).T
 
 
 def isometric_map(B: Array) -> Array:

@@ -11,6 +11,7 @@ from hpsearch.gp.kernels.inputs import Inputs
 from hpsearch.gp.problem import Array
 
 DISTANCES = ("by_group", "by_index")
+DERIVATIVES = (0, 1, 2)
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,27 @@ class Projection:
     """0 leaves the curve as it is."""
     basis: str | None = "splines"
     """None if the curve is left as it is."""
+    derivative: int = 0
+    """How many times neighbouring values are differenced first. Once removes an offset, twice a slope."""
+
+    def matrix(self, curves: Array) -> Array | None:
+        """What multiplies a curve, as a row, to give its features; None for the identity."""
+        order = self.derivative
+        differenced = np.diff(curves, order)
+        if self.basis is not None:
+            B = BASES[self.basis](differenced, self.dimension)
+            matrix = isometric_map(B) if self.distance == "by_group" else coefficient_map(B)
+        elif order:
+            matrix = np.eye(differenced.shape[1])
+        else:
+            return None
+        # Summation by parts moves the differences from the curves onto the matrix.
+        return (-1) ** order * np.diff(np.pad(matrix, [(order, order), (0, 0)]), order, axis=0)
+
+    def __str__(self) -> str:
+        derivative = [f"derivative {self.derivative}"] if self.derivative else []
+        basis = f"{self.basis} {self.dimension}" if self.basis else "unprojected"
+        return ", ".join([*derivative, basis, self.distance])
 
 
 @dataclass(frozen=True)
@@ -40,13 +62,12 @@ class Block:
     def of(cls, name: str, positions: Sequence[int], projection: Projection, inputs: Inputs) -> "Block":
         """Without the features that do not vary in training, which could have no length scale."""
         grouped, positions = projection.distance == "by_group", list(positions)
-        varying, matrix = inputs.extent[positions] > 0, None
-        if projection.basis is None:
+        varying = inputs.extent[positions] > 0
+        curves = (inputs.X[:, positions] - inputs.centre[positions]) * varying
+        matrix = projection.matrix(curves)
+        if matrix is None:
             positions = inputs.varying(positions)
         else:
-            curves = (inputs.X[:, positions] - inputs.centre[positions]) * varying
-            B = BASES[projection.basis](curves, projection.dimension)
-            matrix = isometric_map(B) if grouped else coefficient_map(B)
             # Projecting leaves rounding where the curves do not vary, as in the mean of centred spectra.
             varying = np.ptp(curves @ matrix, axis=0) > 1e-12 * np.abs(inputs.X[:, positions]).max()
             matrix = np.asfortranarray(matrix[:, varying])

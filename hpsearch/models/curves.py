@@ -6,6 +6,7 @@ from typing import Any
 
 from hpsearch.data.names import select_columns
 from hpsearch.errors import InputError, unknown_name
+from hpsearch.gp.features import DERIVATIVES
 from hpsearch.models.columns import Columns
 
 Curves = dict[str, list[int]]
@@ -24,7 +25,8 @@ def find_curves(curves: Mapping[str, Any] | None, columns: Columns) -> Curves:
         for j in positions:
             if j in owners:
                 raise InputError(
-                    f"Column {columns.names[j]!r} is in curve {owners[j]!r} and again in {name!r}. Name it once."
+                    f"Column {columns.names[j]!r} is in curve {owners[j]!r} and again in {name!r}. "
+                    "Name it once."
                 )
             if columns.kinds[j] != "number":
                 raise InputError(
@@ -82,11 +84,19 @@ def checked_dimension(curve: str, dimension: Any, length: int) -> int:
     return int(dimension)
 
 
+def checked_derivative(curve: str, order: Any, length: int) -> int:
+    if not isinstance(order, Integral) or order not in DERIVATIVES[:length]:
+        raise InputError(
+            f"The derivative of curve {curve!r} must be one of {DERIVATIVES[:length]}; got {order!r}."
+        )
+    return int(order)
+
+
 def _positions(curve: str, given: Any, columns: Columns) -> list[int]:
-    if isinstance(given, slice):
-        given = columns.names[given]
-    elif isinstance(given, str):
+    if isinstance(given, str):
         given = select_columns(columns.names, given)
+    if isinstance(given, set | frozenset):
+        raise InputError(f"The columns of curve {curve!r} are a set, which has no order. Give a list.")
     labels = list(given) if isinstance(given, Iterable) else []
     if not labels:
         raise InputError(f"Curve {curve!r} has no columns. Give a list of them, 'FIRST:LAST' or a pattern.")

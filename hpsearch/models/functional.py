@@ -23,6 +23,7 @@ from hpsearch.gp.objectives import Objective
 from hpsearch.gp.observations import Observations
 from hpsearch.models.curves import (
     Curves,
+    checked_derivative,
     checked_dimension,
     checked_name,
     find_curves,
@@ -36,7 +37,7 @@ from hpsearch.models.training import Training
 from hpsearch.search.journal import Journal
 
 DEFAULT = Projection()
-FUNGP_SETTINGS = {
+FUNGP_SETTINGS: dict[str, Any] = {
     "objective": "lml",
     "mean": "zero",
     "normalize": False,
@@ -56,11 +57,12 @@ class FunctionalGPRegressor(ExactGP):
     basis: "splines" or "pca".
     dimension: how many basis functions; 0 for no projection. By default 3, or all of a shorter curve.
     distance: "by_group" gives a curve one length scale, "by_index" one for each coefficient.
+    derivative: 1 or 2 projects the differences of neighbouring values, as suits spectra with a baseline.
     ignore: scalars and curves that the table holds but the model does not use.
     separable: multiply one factor per length scale, instead of taking one joint distance.
     longest_scale: the upper bound of a length scale, in multiples of the largest distance it scales.
 
-    `basis`, `dimension` and `distance` take one value for all curves, or a dict by name.
+    `basis`, `dimension`, `distance` and `derivative` take one value for all curves, or a dict by name.
     The other options are those of `GPRegressor`.
     """
 
@@ -72,6 +74,7 @@ class FunctionalGPRegressor(ExactGP):
         basis: str | Mapping[str, str] = "splines",
         dimension: int | Mapping[str, int] | None = None,
         distance: str | Mapping[str, str] = "by_group",
+        derivative: int | Mapping[str, int] = 0,
         ignore: Sequence[str | int] | None = None,
         separable: bool = False,
         longest_scale: float | None = None,
@@ -98,6 +101,7 @@ class FunctionalGPRegressor(ExactGP):
         self.basis = basis
         self.dimension = dimension
         self.distance = distance
+        self.derivative = derivative
         self.ignore = ignore
         self.separable = separable
         self.longest_scale = longest_scale
@@ -140,13 +144,16 @@ class FunctionalGPRegressor(ExactGP):
         distances = per_curve("distance", self.distance, curves, DEFAULT.distance)
         dimensions = per_curve("dimension", self.dimension, curves, None)
         bases = per_curve("basis", self.basis, curves, DEFAULT.basis)
+        derivatives = per_curve("derivative", self.derivative, curves, DEFAULT.derivative)
         projections = {}
         for name, positions in curves.items():
             given = min(DEFAULT.dimension, len(positions)) if dimensions[name] is None else dimensions[name]
             dimension = checked_dimension(name, given, len(positions))
-            basis = checked_name("basis", bases[name], BASES) if dimension else None
             projections[name] = Projection(
-                checked_name("distance", distances[name], DISTANCES), dimension, basis
+                checked_name("distance", distances[name], DISTANCES),
+                dimension,
+                checked_name("basis", bases[name], BASES) if dimension else None,
+                checked_derivative(name, derivatives[name], len(positions)),
             )
         return projections
 
@@ -222,7 +229,7 @@ def stationary(kernel: str | Kernel) -> Stationary:
     made = kernels.make(kernel)
     if not isinstance(made, Stationary) or made.columns is not None or made.weights is not None:
         raise InputError(
-            f"Curves need one kernel of distance alone, such as 'matern52', 'matern32' or 'rbf'; got {kernel!r}. "
-            "To leave inputs out, use ignore=."
+            f"Curves need one kernel of distance alone, such as 'matern52', 'matern32' or 'rbf'; "
+            f"got {kernel!r}. To leave inputs out, use ignore=."
         )
     return made

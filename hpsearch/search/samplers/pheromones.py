@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+from optuna.distributions import BaseDistribution, CategoricalDistribution
 from optuna.trial import FrozenTrial
 
 from hpsearch.gp.problem import Array
-from hpsearch.search.samplers.cube import to_unit
+from hpsearch.search.samplers.cube import n_values, to_unit
 
 Node = tuple[str, int | None] | None
 """A parameter and the option taken for it; None is the nest."""
@@ -17,15 +17,6 @@ Node = tuple[str, int | None] | None
 N_BANDS = 8
 MOST_WALKS = 40
 GREED_KEPT = 0.95  # of q0, each time an ant has to start again
-
-
-def n_values(distribution: BaseDistribution) -> float:
-    if isinstance(distribution, CategoricalDistribution):
-        return len(distribution.choices)
-    assert isinstance(distribution, FloatDistribution | IntDistribution)
-    if distribution.step is None:
-        return 1 if distribution.single() else np.inf
-    return round((distribution.high - distribution.low) / distribution.step) + 1
 
 
 class Decision:

@@ -1,0 +1,120 @@
+"""From a table and constraints to a finished structure search."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from hpsearch.errors import InputError
+from hpsearch.gp.observations import settings_of
+from hpsearch.models.curves import checked_name, find_curves, scalars_beside
+from hpsearch.models.functional import FunctionalGPRegressor
+from hpsearch.models.limits import require_exact_size
+from hpsearch.models.structure.constraints import CurveConstraints, space_of
+from hpsearch.models.structure.exploration import Exploration, Plan
+from hpsearch.models.structure.fitness import Fitness, validation_rows
+from hpsearch.models.structure.result import StructureSelection
+from hpsearch.models.training import Training
+from hpsearch.models.tuning import seed_of
+from hpsearch.search.run import check_budget
+
+
+def select_structure(
+    X: Any,
+    y: Any,
+    curves: Mapping[str, Any] | None = None,
+    *,
+    sampler: Any = "ants",
+    colony: Mapping[str, Any] | None = None,
+    n_trials: int | None = None,
+    timeout: float | None = None,
+    keep: Sequence[str | int] | None = None,
+    distances: Any = None,
+    bases: Any = None,
+    dimensions: int | Mapping[str, int] | None = None,
+    max_dimensions: int | Mapping[str, int] | None = None,
+    derivatives: Any = None,
+    kernels: Any = None,
+    validation: Any = None,
+    groups: Any = None,
+    model: FunctionalGPRegressor | None = None,
+    noise_variance: Any = None,
+    n_jobs: int | None = None,
+    storage: str | os.PathLike[str] | None = None,
+    random_state: Any = 0,
+) -> StructureSelection:
+    """Choose the inputs to use, each curve's distance, dimension and basis, and the kernel, by Q2.
+
+    curves: as for `FunctionalGPRegressor`. Without any, this selects among scalar inputs.
+    sampler: "ants", "tpe", "random" or any Optuna sampler. colony: the ants' settings, by name.
+    n_trials, timeout: the most structures to propose (by default 15 generations of 10), and seconds.
+    keep: inputs that are always on.
+    distances, bases: those allowed. dimensions, max_dimensions: a fixed one, or the largest.
+    derivatives: the orders allowed; by default 0, and 1 and 2 where they leave the curves smooth.
+        Each of these five is one value for all curves, or a dict by name.
+    kernels: those allowed; by default "rbf", "matern52" and "matern32".
+    validation: None for leave-one-out; a number of random splits that each hold out a fifth; the positions
+        of the rows to hold out; or a list of such positions, one for each split.
+    groups: a label for each row. Rows of one group are held out together, in five splits by default.
+    model: an estimator whose other options (objective, noise, mean, ...) every structure is fitted with.
+    n_jobs: processes that fit the structures of a generation side by side.
+    storage: an SQLite path or a database URL, in which the study is kept, resumed and extended.
+    """
+    seed = seed_of(random_state)
+    check_budget(n_trials=n_trials, timeout=timeout, n_jobs=n_jobs, seed=seed)
+    y = _one_target(y)
+    data = _training(X, y, noise_variance)
+    template, columns = _template(model, seed), data.columns
+    found = find_curves(template.curves if curves is None else curves, columns)
+    template.curves = {name: [columns.names[j] for j in positions] for name, positions in found.items()}
+    constraints = CurveConstraints(distances, bases, dimensions, max_dimensions, derivatives)
+    space = space_of(data, found, constraints, kernels, keep, template.ignore)
+    inputs = [*scalars_beside(found, columns), *found]
+    target = "y" if getattr(y, "name", None) is None else str(y.name)
+    fitness = Fitness(template, inputs, data, target, validation_rows(validation, data, groups, seed))
+    exploration = Exploration(Plan(space, fitness, sampler, dict(colony or {}), seed), n_jobs)
+    if storage is None:
+        exploration.run(n_trials, timeout)
+    else:
+        from hpsearch.models.structure.storing import run_stored
+
+        run_stored(exploration, storage, n_trials, timeout)
+    return StructureSelection(exploration, None if groups is None else np.array(groups))
+
+
+def _one_target(y: Any) -> Any:
+    if np.ndim(y) != 2:
+        return y
+    if np.shape(y)[1] != 1:
+        raise InputError(
+            f"A structure is chosen for one target, but y has {np.shape(y)[1]}: choose for each in turn."
+        )
+    return y.iloc[:, 0] if isinstance(y, pd.DataFrame) else np.ravel(y)
+
+
+def _training(X: Any, y: Any, noise_variance: Any) -> Training:
+    data = Training.of(X, y, noise_variance)
+    if data.is_flat:
+        raise InputError("The target is constant, so no structure is better than another.")
+    require_exact_size(len(settings_of(data.X)[0]))
+    return data
+
+
+def _template(model: FunctionalGPRegressor | None, seed: int) -> FunctionalGPRegressor:
+    """Every structure is scored on every row: one that set its worst rows aside would win unfairly."""
+    if model is None:
+        model = FunctionalGPRegressor(n_restarts=0, random_state=seed)
+    if not isinstance(model, FunctionalGPRegressor):
+        raise InputError(f"model must be a FunctionalGPRegressor; got a {type(model).__name__}.")
+    if model.target_transform is not None:
+        checked_name("target_transform", model.target_transform, ("log", "auto"))
+    fixed = {
+        "outliers": "keep",
+        "start_from": None,
+        "storage": None,
+        "random_state": seed_of(model.random_state),
+    }
+    return clone(model).set_params(**fixed)
