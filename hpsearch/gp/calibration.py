@@ -1,5 +1,7 @@
 """How wide an interval must be, judged by the leave-one-out residuals."""
 
+from numbers import Real
+
 import numpy as np
 from scipy.special import stdtrit
 
@@ -17,7 +19,7 @@ def interval_multiplier(z: Array, level: float, n_points: int, n_parameters: int
     beyond it, which allows for tails of any shape. The residuals flatter the model, since its
     parameters were tuned on the same points, so the result is widened by their number per point.
     """
-    if not 0 < level < 1:
+    if not (isinstance(level, Real) and 0 < level < 1):
         raise InputError(f"level must lie between 0 and 1, such as 0.95; got {level!r}.")
     n = min(n_points, len(z))
     student = stdtrit(max(n - 1, 1), (1 + level) / 2) * max(float(np.sqrt(np.mean(z**2))), 1.0)

@@ -17,6 +17,10 @@ from hpsearch.gp.problem import Array
 Blocks = Sequence[NDArray[np.intp]]
 """Batches of equal-sized blocks: each array has one row of row numbers per block."""
 
+# One row can be all that determines a coefficient of the mean, as the only row with a rare feature is.
+# Its precision is then 0 but for rounding, and is held at this share of what a known mean would give.
+LEAST_PRECISION = 1e-8
+
 
 def single_rows(n: int) -> Blocks:
     return [np.arange(n)[:, None]]
@@ -37,9 +41,16 @@ class HeldOut:
             for batch, covariance in zip(blocks, self.covariances, strict=True)
         ]
 
+    def undetermined(self) -> NDArray[np.bool_]:
+        """For blocks of one row: those about which the other rows say nothing."""
+        return self.covariances[0].ravel() * np.square(self._mean_part).sum(axis=1) > 0.5 / LEAST_PRECISION
+
     def _covariance(self, batch: NDArray[np.intp]) -> Array:
         root, mean_part = self._root.T[batch], self._mean_part[batch]
-        precision = root @ root.mT - mean_part @ mean_part.mT
+        with_known_mean = root @ root.mT
+        precision = with_known_mean - mean_part @ mean_part.mT
+        if batch.shape[1] == 1:
+            return 1 / np.maximum(precision, LEAST_PRECISION * with_known_mean)
         try:
             inverse_root = np.linalg.inv(np.linalg.cholesky(precision))
         except np.linalg.LinAlgError:

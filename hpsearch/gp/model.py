@@ -1,7 +1,7 @@
 """A kernel, a mean and a noise: everything about a GP but its data and its parameters' values."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -65,8 +65,8 @@ class Model:
         )
         parameters = (
             *kernel.parameters,
-            _fixed_at(noise, noise_ratio),
-            _fixed_at(signal, 1.0 if profiled else signal_variance),
+            noise.fixed_at(noise_ratio),
+            signal.fixed_at(1.0 if profiled else signal_variance),
         )
         return cls(kernel, basis, parameters, profiled, jitter)
 
@@ -90,10 +90,6 @@ class Model:
         exact = self.kernel.diagonal(values[:-2], observations.X)
         diagonal_of(gram.matrix)[:] = exact + self.unit_noise(values, observations.noise)
         return gram
-
-
-def _fixed_at(parameter: Parameter, value: float | None) -> Parameter:
-    return parameter if value is None else replace(parameter, start=value, low=value, high=value)
 
 
 def _covers_categories(kernel: Kernel) -> bool:

@@ -1,7 +1,7 @@
 """Rows as the core sees them: distinct settings, their mean targets, and the noise on each mean."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,12 +23,19 @@ class Observations:
     """What a new measurement adds to the learned noise: the fixed noise, or the scatter of replicates."""
     replicate_loss: float = 0.0
     """Minus the log density of the rows about their means, where their noise is known."""
+    stretch: float = 1.0
+    """What `noise` was multiplied by, when an objective calibrated the whole covariance."""
 
     def __len__(self) -> int:
         return len(self.y)
 
     def take(self, rows: NDArray[np.intp]) -> "Observations":
         return Observations(self.X[rows], self.y[rows], self.noise[rows], self.repeat_variance)
+
+    def stretched(self, factor: float) -> "Observations":
+        if not self.noise.any():
+            return self
+        return replace(self, noise=self.noise * factor, stretch=self.stretch * factor)
 
     def followed_by(self, other: "Observations") -> "Observations":
         return Observations(
@@ -37,6 +44,7 @@ class Observations:
             np.concatenate([self.noise, other.noise]),
             self.repeat_variance,
             self.replicate_loss + other.replicate_loss,
+            self.stretch,
         )
 
 

@@ -103,10 +103,11 @@ class Posterior(Predictive):
 
     def left_out(self) -> tuple[Array, Array]:
         held_out = HeldOut(self.factor, single_rows(len(self.a)))
-        variances = self.signal_variance * (held_out.covariances[0].ravel() - self.values[-2])
-        return self.observations.y - held_out.residuals[0].ravel(), (
-            variances - self.observations.noise
-        ).clip(0.0)
+        total = self.signal_variance * (held_out.covariances[0].ravel() - self.values[-2])
+        mean, variance = self.observations.y - held_out.residuals[0].ravel(), total - self.observations.noise
+        undetermined = held_out.undetermined()
+        mean[undetermined] = variance[undetermined] = np.nan
+        return mean, variance.clip(0.0)
 
     def length_scales(self) -> dict[int, float]:
         return self.model.kernel.length_scales(self.values[:-2])
@@ -134,9 +135,7 @@ def at_scale(
     if not model.profiled and (noise.fixed or signal.fixed):
         return values.copy(), observations
     # Only an objective that cannot see the scale names another than the one it was given.
-    return np.append(values[:-1], scale), replace(
-        observations, noise=observations.noise * (scale / values[-1])
-    )
+    return np.append(values[:-1], scale), observations.stretched(scale / values[-1])
 
 
 def added_jitter(model: Model, values: Array, observations: Observations) -> float:

@@ -32,7 +32,8 @@ class Predictive(ABC):
     def left_out(self) -> tuple[Array, Array]:
         """The mean and the variance at each training point, given only the others.
 
-        Intervals are calibrated on these. NaN where a model scores only a sample of its rows.
+        Intervals are calibrated on these. NaN where a model scores only a sample of its rows, or
+        where the other rows leave a coefficient of the mean open.
         """
 
     def left_out_at(self, points: NDArray[np.intp]) -> tuple[Array, Array]:

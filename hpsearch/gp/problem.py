@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -33,6 +33,10 @@ class Parameter:
     @property
     def fixed(self) -> bool:
         return self.low == self.high
+
+    def fixed_at(self, value: float | None) -> "Parameter":
+        """None leaves it as it is."""
+        return self if value is None else replace(self, start=value, low=value, high=value)
 
 
 class Evaluation(Protocol):

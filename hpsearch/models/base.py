@@ -4,22 +4,26 @@ import os
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
 from hpsearch.errors import HpsearchWarning, InputError, unknown_name
+from hpsearch.gp.predictive import Flat
 from hpsearch.gp.problem import Array
 from hpsearch.gp.threads import threads_for
-from hpsearch.models.fitted import Fitted, Learned
+from hpsearch.models.fitted import LARGEST_EXPONENT, Fitted, Learned
 from hpsearch.models.limits import require_joint_size
+from hpsearch.models.options import require_count
 from hpsearch.models.preparation import fit_prepared
 from hpsearch.models.readings import Readings
-from hpsearch.models.training import Training
+from hpsearch.models.targets import match_errors, match_targets, split_targets
+from hpsearch.models.training import Training, per_row, require_aligned
+from hpsearch.models.tuning import seed_of
 from hpsearch.search.journal import Journal
 
 
@@ -35,6 +39,10 @@ class Surrogate(Readings, RegressorMixin, BaseEstimator, ABC):
         It may be called several times in one fit, so it leaves `self` as it is.
         """
 
+    def _learn_constant(self, data: Training, journal: Journal | None) -> Learned:
+        note = "The target is constant, so the model predicts that constant."
+        return Learned(Flat(float(data.y[0]), len(data.y)), notes=[note])
+
     def _screens_outliers(self) -> bool:
         return False
 
@@ -48,23 +56,15 @@ class Surrogate(Readings, RegressorMixin, BaseEstimator, ABC):
     def _fit(self, X: Any, y: Any, noise_variance: Any, gradients: Any, journal: Journal | None) -> Self:
         if self.target_transform not in (None, "log", "auto"):
             raise unknown_name("target_transform", self.target_transform, (None, "log", "auto"))
-        y = y if y is None or isinstance(y, pd.Series | pd.DataFrame) else np.asarray(y)
-        several = np.ndim(y) == 2
-        if several and y.shape[1] != 1 and (journal is not None or gradients is not None or not y.shape[1]):
-            raise InputError(f"This fit takes one target, but y has {y.shape[1]} columns: fit each in turn.")
-        targets = [y]
-        if several:
-            table = y if isinstance(y, pd.DataFrame) else pd.DataFrame(y).add_prefix("y")
-            targets = [column for _, column in table.items()]
-        errors = (
-            np.asarray(noise_variance).T if np.ndim(noise_variance) == 2 else [noise_variance] * len(targets)
-        )
-        if len(errors) != len(targets):
-            raise InputError(f"noise_variance has {len(errors)} columns for {len(targets)} targets.")
-        tables = [Training.of(X, *pair, gradients) for pair in zip(targets, errors, strict=True)]
+        targets = split_targets(y)
+        if len(targets) > 1 and (journal is not None or gradients is not None):
+            raise InputError(
+                f"This fit takes one target, but y has {len(targets)} columns: fit each in turn."
+            )
+        pairs = zip(targets.values(), match_errors(noise_variance, list(targets)), strict=True)
+        tables = [Training.of(X, *pair, gradients) for pair in pairs]
         fits = [self._fitted(data, journal) for data in tables]
-        names = [getattr(target, "name", None) for target in targets]
-        self._adopt(fits, ["y" if name is None else str(name) for name in names])
+        self._adopt(fits, list(targets))
         for fit in fits:
             if isinstance(X, pd.DataFrame) and not X.index.equals(pd.RangeIndex(len(X))):
                 fit.outlier_names = [f"{X.index.name or 'row'} {label}" for label in X.index[fit.outliers]]
@@ -73,7 +73,9 @@ class Surrogate(Readings, RegressorMixin, BaseEstimator, ABC):
         return self
 
     def _fitted(self, data: Training, journal: Journal | None = None) -> Fitted:
-        learn = partial(self._learn, journal=journal)
+        def learn(rows: Training) -> Learned:
+            return (self._learn_constant if rows.is_flat else self._learn)(rows, journal)
+
         with threads_for(len(data.y)):
             return fit_prepared(learn, data, self.target_transform, self._screens_outliers())
 
@@ -93,8 +95,10 @@ class Surrogate(Readings, RegressorMixin, BaseEstimator, ABC):
             if return_cov:
                 joint = _joint(fit, X, latent)
             mean, std = fit.mean_and_std(*_moments(fit, X, latent), fit.posterior.noise_variance * latent)
+            if return_cov and fit.logged:
+                return mean, np.outer(mean, mean) * np.expm1(joint.clip(max=LARGEST_EXPONENT))
             if return_cov:
-                return mean, np.outer(mean, mean) * np.expm1(joint) if fit.logged else joint
+                return mean, joint
             return (mean, std) if return_std else mean
 
         return self._for_each_target(predict, X)
@@ -105,7 +109,8 @@ class Surrogate(Readings, RegressorMixin, BaseEstimator, ABC):
 
     def predict_table(self, X: Any, level: float = 0.95) -> pd.DataFrame:
         """The columns <target>_mean, _std, _lower and _upper, for the price of one prediction."""
-        encoded, found = self.columns_.encode(X), {}
+        encoded = self._queries(X)
+        found: dict[str, Array] = {}
         for name, fit in zip(self.target_names_, self.fits_, strict=True):
             with threads_for(len(fit.data.y)):
                 moments = _moments(fit, encoded, latent=False)
@@ -117,7 +122,8 @@ class Surrogate(Readings, RegressorMixin, BaseEstimator, ABC):
 
     def sample_y(self, X: Any, n_samples: int = 1, random_state: Any = 0, *, latent: bool = False) -> Array:
         """Joint draws of new measurements, or of the function if `latent`; the last axis is the draw."""
-        rng = np.random.default_rng(random_state)
+        require_count("n_samples", n_samples, 0)
+        rng = np.random.default_rng(seed_of(random_state))
 
         def sample(fit: Fitted, X: Array) -> Array:
             eigenvalues, vectors = np.linalg.eigh(_joint(fit, X, latent))
@@ -129,22 +135,33 @@ class Surrogate(Readings, RegressorMixin, BaseEstimator, ABC):
 
     def log_density(self, X: Any, y: Any) -> Array:
         """Of each measurement in `y`, in its own units. Minus the mean is the NLPD."""
-        measured = iter(np.asarray(y, dtype=float).reshape(len(y), -1).T)
-        return self._for_each_target(
-            lambda fit, X: fit.log_density(next(measured), *_moments(fit, X, False)), X
-        )
+        check_is_fitted(self)
+        measured = iter(match_targets(y, self.target_names_))
+
+        def density(fit: Fitted, encoded: Array) -> Array:
+            require_aligned(X, values := next(measured))
+            return fit.log_density(per_row(values, len(encoded), "y"), *_moments(fit, encoded, False))
+
+        return self._for_each_target(density, X)
 
     def outside_range(self, X: Any) -> pd.DataFrame:
         """For each cell of `X`: whether it lies outside the training range, or is an unseen category."""
-        outside = self.columns_.outside(self.columns_.encode(X))
+        encoded, seen = self.columns_.encode(X), self.fits_[0].data.X
+        outside = self.columns_.outside(encoded)
+        for j in np.flatnonzero(self.columns_.categorical):  # `update` can delete a whole category
+            outside[:, j] = ~np.isin(encoded[:, j], seen[:, j])
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(outside, index=index, columns=self.input_names_)
 
-    def _for_each_target(self, compute: Callable[[Fitted, Array], Any], X: Any) -> Any:
-        """Results for several targets are stacked along a last axis."""
+    def _queries(self, X: Any) -> Array:
         encoded = self.columns_.encode(X, type(self).__name__)
         if not len(encoded):
             raise InputError("X has no rows to predict.")
+        return encoded
+
+    def _for_each_target(self, compute: Callable[[Fitted, Array], Any], X: Any) -> Any:
+        """Results for several targets are stacked along a last axis."""
+        encoded = self._queries(X)
         with threads_for(len(self.fits_[0].data.y)):
             results = [compute(fit, encoded) for fit in self.fits_]
         if len(results) == 1:

@@ -53,7 +53,7 @@ def decode(node: Any, arrays: list[NDArray[Any]]) -> Any:
     if not isinstance(node, dict):
         return node
     if "class" in node:
-        value = object.__new__(_class_named(node["class"]))
+        value: object = object.__new__(_class_named(node["class"]))
         vars(value).update({name: decode(attribute, arrays) for name, attribute in node["state"].items()})
         return value
     ((tag, content),) = node.items()

@@ -38,7 +38,7 @@ class Columns:
     def learn(cls, X: Any) -> tuple["Columns", Array]:
         """The columns of `X`, and `X` encoded."""
         if isinstance(X, pd.DataFrame):
-            X = _with_text_names(X)
+            X = with_text_names(X)
             if X.empty:
                 raise InputError(
                     f"X has {len(X)} rows and {X.shape[1]} columns: there is nothing to learn from."
@@ -111,7 +111,7 @@ class Columns:
             table = pd.DataFrame(X)
             self._check_width(table.shape[1])
             return table.set_axis(self.names, axis=1)
-        X = _with_text_names(X)
+        X = with_text_names(X)
         if missing := [name for name in self.names if name not in X.columns]:
             raise InputError(
                 f"The model needs the columns {missing}, which the table lacks. "
@@ -131,6 +131,8 @@ class Columns:
         if kind == "category":
             codes = pd.Index(self.levels[j], dtype=object).get_indexer(_labels(column))
             return np.where(column.isna(), np.nan, np.where(codes < 0, UNSEEN, codes))
+        if isinstance(column.dtype, pd.PeriodDtype):
+            column = column.dt.to_timestamp()
         if types.is_timedelta64_dtype(column):
             return (column / DAY).to_numpy(float)
         if types.is_datetime64_any_dtype(column) if kind == "number" else types.is_numeric_dtype(column):
@@ -169,13 +171,15 @@ def require_finite(values: Array, names: list[str], labels: pd.Index | None = No
 def _numbers(X: Any) -> Array:
     if type(X) is np.ndarray and X.dtype == float and X.ndim == 2 and X.size:
         return X  # scikit-learn's check costs as much as a tenth of a small fit
+    if type(X) is dict:
+        raise InputError("X is a dict: pass pandas.DataFrame(X).")
     try:
         return check_array(X, dtype=np.float64, ensure_all_finite=False, input_name="X")
     except ValueError as error:
         raise InputError(f"{error}\nX must be a 2-D array of numbers, or a DataFrame.") from error
 
 
-def _with_text_names(table: pd.DataFrame) -> pd.DataFrame:
+def with_text_names(table: pd.DataFrame) -> pd.DataFrame:
     names = pd.Index([str(name) for name in table.columns])
     if names.has_duplicates:
         raise InputError(f"Several columns are named {names[names.duplicated()][0]!r}: rename them.")
@@ -200,7 +204,7 @@ def _kind(column: pd.Series) -> str:
     if types.is_numeric_dtype(column) or types.is_timedelta64_dtype(column):
         return "number"
     inferred = types.infer_dtype(column)
-    if inferred in ("datetime64", "datetime", "date"):
+    if inferred in ("datetime64", "datetime", "date", "period"):
         return "date"
     # Numbers stay numbers when they were read as text; a stray word among them is then refused by name.
     distinct = pd.to_numeric(pd.Series(column.dropna().unique(), dtype=object), errors="coerce").notna()

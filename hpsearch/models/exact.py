@@ -11,6 +11,7 @@ from hpsearch.gp.posterior import Posterior
 from hpsearch.models.fitted import Learned
 from hpsearch.models.limits import require_exact_size
 from hpsearch.models.readings import reading
+from hpsearch.models.row_change import RowChange
 from hpsearch.models.training import Training
 from hpsearch.models.tuned import TunedGP, log_marginal_likelihood
 from hpsearch.models.tuning import tune
@@ -59,8 +60,8 @@ class ExactGP(TunedGP):
         delete, replace: positions of rows in `training_data()`.
         params: values by name, as in `params_`, or for "signal_variance" and "noise_variance".
         reestimate: True for a new search that starts here, or the names to search alone;
-            "length_scale" stands for every "length_scale[...]".
+            "length_scale" stands for every "length_scale[...]" that the kernel did not fix.
         """
-        from hpsearch.models.updating import RowChange, updated
+        from hpsearch.models.updating import updated
 
         return updated(self, RowChange(X, y, noise_variance, delete, replace), params or {}, reestimate)

@@ -9,6 +9,7 @@ from hpsearch.gp.objectives import Objective
 from hpsearch.gp.problem import Array
 from hpsearch.gp.threads import threads_for
 from hpsearch.models.regressor import GPRegressor
+from hpsearch.models.targets import split_targets
 from hpsearch.models.training import Training
 
 if TYPE_CHECKING:
@@ -36,10 +37,11 @@ class GPObjective(Loss):
     ) -> None:
         for name in options.keys() - MODEL_OPTIONS:
             raise unknown_name("model option", name, MODEL_OPTIONS)
-        estimator, data = (
-            GPRegressor(kernel, objective=objective, **options),
-            Training.of(X, y, noise_variance),
-        )
+        targets = list(split_targets(y).values())
+        if len(targets) > 1:
+            raise InputError(f"One study scores one target, but y has {len(targets)} columns: pick one.")
+        estimator = GPRegressor(kernel, objective=objective, **options)
+        data = Training.of(X, targets[0], noise_variance)
         if estimator.target_transform not in (None, "log"):
             raise InputError("One study scores one target: set target_transform to None or 'log'.")
         if data.is_flat:

@@ -27,7 +27,8 @@ SUPPORTING_SHARE = 0.08  # of the suspect's own residual
 
 def without_outliers(fit: Fitted, refit: Callable[[list[int]], Fitted]) -> Fitted:
     """`fit` itself, or the result of `refit` on the positions of the rows to set aside."""
-    suspects, trial = [], fit
+    suspects: list[int] = []
+    trial = fit
     for _ in range(ROUNDS):  # a large outlier can hide a smaller one
         if not (more := _suspects(trial)):
             break

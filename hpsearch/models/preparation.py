@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hpsearch.gp.predictive import Flat
 from hpsearch.models.fitted import Fitted, Learned
 from hpsearch.models.outliers import without_outliers
 from hpsearch.models.training import Training
@@ -21,7 +20,7 @@ def fit_prepared(learn: Learn, data: Training, transform: str | None, screen: bo
     def fit(logged: bool, outliers: list[int]) -> Fitted:
         rows = data.logged() if logged else data
         rows = rows.take(np.delete(np.arange(len(data.y)), outliers)) if outliers else rows
-        return Fitted(data, _flat(rows) if rows.is_flat else learn(rows), logged, outliers)
+        return Fitted(data, learn(rows), logged, outliers)
 
     def screened(logged: bool) -> Fitted:
         first = fit(logged, [])
@@ -32,11 +31,6 @@ def fit_prepared(learn: Learn, data: Training, transform: str | None, screen: bo
         return plain
     logged = screened(True)
     return logged if _advantage(logged, plain) > NATS_TO_PREFER_LOG else plain
-
-
-def _flat(data: Training) -> Learned:
-    note = "The target is constant, so the model predicts that constant."
-    return Learned(Flat(float(data.y[0]), len(data.y)), notes=[note])
 
 
 def _advantage(challenger: Fitted, holder: Fitted) -> float:

@@ -100,7 +100,9 @@ class Readings:
     def notes_(self) -> list[str]:
         """What a careful user should know about this fit, in sentences."""
         columns, notes = self.columns_, []
-        if constant := [name for name, flat in zip(columns.names, columns.constant, strict=True) if flat]:
+        # A column that `update` left constant keeps its length scale, and so its effect.
+        used = {j for fit in self.fits_ for j in fit.posterior.length_scales()}
+        if constant := [columns.names[j] for j in np.flatnonzero(columns.constant) if j not in used]:
             notes.append(f"Ignored, being constant in training: {', '.join(constant)}.")
         for name, fit in zip(self.target_names_, self.fits_, strict=True):
             own = ["The logarithm of the target is modelled; predictions are in its own units."] * fit.logged

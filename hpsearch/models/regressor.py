@@ -8,7 +8,10 @@ from hpsearch.gp.kernels import Kernel
 from hpsearch.gp.kernels.inputs import Inputs
 from hpsearch.gp.objectives import Objective
 from hpsearch.models.exact import ExactGP
+from hpsearch.models.fitted import Learned
 from hpsearch.models.training import Training
+from hpsearch.models.tuned import learned_or_fixed
+from hpsearch.search.journal import Journal
 
 
 class GPRegressor(ExactGP):
@@ -19,7 +22,8 @@ class GPRegressor(ExactGP):
     sampler: a name, any Optuna sampler, or None to keep the values given in `kernel` and `start_from`.
     ard: whether a kernel given by name has one length scale per input.
     noise, signal_variance: "learn", or a fixed variance (of the logarithm, under that transform).
-    nugget: fixes the noise as this ratio of the signal variance, instead of learning it.
+    nugget: fixes the noise as this ratio of the signal variance, instead of learning it. A fixed
+        `noise` is added to it.
     mean: "constant", "zero" or "linear".
     normalize: centre the target, and measure a shared length scale in standard deviations.
     target_transform: None, "log", or "auto" to choose by leave-one-out density.
@@ -76,3 +80,11 @@ class GPRegressor(ExactGP):
 
     def _kernel(self, inputs: Inputs, data: Training) -> Kernel:
         return kernels.make(self.kernel, ard=self.ard)
+
+    def _learn_constant(self, data: Training, journal: Journal | None) -> Learned:
+        """Variances that the user fixed hold whatever the target, as for a design not yet measured."""
+        if learned_or_fixed("signal_variance", self.signal_variance) is not None:
+            return self._learn(data, journal)
+        learned = super()._learn_constant(data, journal)
+        learned.posterior.noise_variance = self._fixed_noise() or 0.0
+        return learned

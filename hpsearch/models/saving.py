@@ -5,9 +5,10 @@ import json
 import os
 import secrets
 import zipfile
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 
@@ -33,7 +34,8 @@ def save(model: Surrogate, path: str | os.PathLike[str]) -> None:
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):  # it is gone once renamed, and may never have been made
+            partial.unlink()
 
 
 def write(model: Surrogate, file: BinaryIO) -> None:
@@ -51,11 +53,11 @@ def load(path: str | os.PathLike[str] | BinaryIO) -> Any:
     """The model that `save` wrote. Loading runs no code from the file."""
     name = path if isinstance(path, str | os.PathLike) else "The stored model"
     try:
-        with np.lib.npyio.NpzFile(path, allow_pickle=False) as archive:
+        with np.lib.npyio.NpzFile(cast(BinaryIO, path), allow_pickle=False) as archive:
             return _read(archive, name)
     except InputError:
         raise
-    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise InputError(f"Cannot read {name}: {error.strerror}.") from error
     except Exception as error:  # damage can surface in the archive, the JSON or the model's own code
         raise InputError(
@@ -84,7 +86,7 @@ def _portable(model: Surrogate) -> Surrogate:
     """Without what belongs to one process or one person: the study, a sampler object, a database URL."""
     light = copy.copy(model)
     light._fits = [replace(fit, learned=replace(fit.learned, search=None)) for fit in model.fits_]
-    options = vars(light)
+    options: dict[str, Any] = light.__dict__
     if "storage" in options:
         options["storage"] = None
     if options.get("start_from") is not None:

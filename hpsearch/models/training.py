@@ -30,6 +30,7 @@ class Training:
         if len(encoded) < 2:
             raise InputError("A model needs at least 2 rows, but got 1 sample. Add more measurements.")
         require_aligned(X, y)
+        require_aligned(X, noise_variance, "noise_variance")
         return data
 
     @classmethod
@@ -37,11 +38,11 @@ class Training:
         cls, columns: Columns, X: Array, y: Any, noise_variance: Any = None, gradients: Any = None
     ) -> "Training":
         """Everything is copied: the caller may go on to change its arrays."""
-        targets = _per_row(y, len(X), str(getattr(y, "name", None) or "y"))
+        targets = per_row(y, len(X), str(getattr(y, "name", None) or "y"))
         known = None
         if noise_variance is not None:
             each = np.full(len(X), noise_variance) if np.ndim(noise_variance) == 0 else noise_variance
-            known = _per_row(each, len(X), "noise_variance")
+            known = per_row(each, len(X), "noise_variance")
             if (known < 0).any():
                 raise InputError(f"noise_variance is negative in row {known.argmin()}: give variances.")
         if gradients is not None:
@@ -71,21 +72,25 @@ class Training:
         return Training(self.columns, self.X, np.log(self.y), known, gradients)
 
 
-def require_aligned(X: Any, y: Any) -> None:
+def require_aligned(X: Any, y: Any, name: str = "y") -> None:
     """Rows pair by position, which is surely a slip if both sides have the same labels in other orders."""
     if isinstance(X, pd.DataFrame) and isinstance(y, pd.Series) and not X.index.equals(y.index):
         fresh = pd.RangeIndex(len(X))
         if not (X.index.equals(fresh) or y.index.equals(fresh)) and set(X.index) == set(y.index):
             raise InputError(
-                "X and y have their rows in different orders. Pass y.loc[X.index], or y.to_numpy()."
+                f"X and {name} have their rows in different orders. "
+                f"Pass {name}.loc[X.index], or {name}.to_numpy()."
             )
 
 
-def _per_row(values: Any, n_rows: int, name: str) -> Array:
+def per_row(values: Any, n_rows: int, name: str) -> Array:
     if values is None:
         raise InputError("fit requires y to be passed, but the target y is None.")
-    if np.iscomplexobj(np.asarray(values)):
+    kind = np.asarray(values).dtype.kind
+    if kind == "c":
         raise InputError(f"Complex data not supported: {name} must hold real numbers.")
+    if kind in "mM":
+        raise InputError(f"{name} holds dates or durations: convert them to numbers, in a unit you choose.")
     try:
         is_series = isinstance(values, pd.Series)
         numbers = np.array(

@@ -78,14 +78,14 @@ class TunedGP(Surrogate):
     def _searched_model(self, data: Training, observations: Observations) -> Model:
         model = self._model(data, observations)
         if self.sampler is None and self.start_from is not None:
-            return _widened(model, start_params(self.start_from))
+            return _keeping(model, start_params(self.start_from))
         return model
 
-    def _notes(self, search: Search, n_rows: int, n_settings: int, jitter: float) -> list[str]:
-        notes = list(search.notes)
+    def _notes(self, search: Search | None, n_rows: int, n_settings: int, jitter: float) -> list[str]:
+        notes = list(search.notes) if search else []
         if n_settings < n_rows:
             notes.append(f"The {n_rows:,} rows are {n_settings:,} distinct settings.")
-        if self.sampler is not None:
+        if search and self.sampler is not None:
             notes += notes_on_bounds(search.space, search.best_theta)
         if jitter:
             notes.append(f"A jitter of {jitter:.2g} was added to the noise variance, for stability.")
@@ -93,8 +93,13 @@ class TunedGP(Surrogate):
 
 
 def log_marginal_likelihood(fit: Fitted) -> float:
-    jacobian = fit.modelled.y[fit.kept].sum() if fit.logged else 0.0
-    return getattr(fit.posterior, "log_marginal_likelihood", math.inf) - jacobian
+    """Of the settings' means, unless a fixed noise gives each replicate a density of its own."""
+    value = getattr(fit.posterior, "log_marginal_likelihood", math.inf)
+    if not fit.logged:
+        return value
+    settings = getattr(fit.posterior, "observations", None)
+    logarithms = fit.modelled.y[fit.kept] if settings is None or settings.replicate_loss else settings.y
+    return value - float(logarithms.sum())
 
 
 def learned_or_fixed(name: str, setting: object) -> float | None:
@@ -109,8 +114,13 @@ def learned_or_fixed(name: str, setting: object) -> float | None:
     return float(setting)
 
 
-def _widened(model: Model, params: dict[str, float]) -> Model:
-    """Values that are to be kept as given must not be clipped to this table's box."""
+def _keeping(model: Model, params: dict[str, float]) -> Model:
+    """Values that are to be kept as given must not be clipped to this table's box, nor be profiled out."""
+    if "noise_variance" in params:
+        raise InputError("start_from takes 'noise_ratio', not 'noise_variance': give a variance as noise=.")
+    if model.profiled and 0 < (variance := params.get("signal_variance", 0.0)) < math.inf:
+        *others, signal = model.parameters
+        model = replace(model, parameters=(*others, signal.fixed_at(variance)), profiled=False)
     given = [(p, params.get(p.name, 0.0)) for p in model.parameters]
     wider = (
         p if p.fixed or not 0 < v < math.inf else replace(p, low=min(p.low, v), high=max(p.high, v))

@@ -14,7 +14,7 @@ from hpsearch.errors import InputError
 from hpsearch.gp.problem import Array, Problem
 from hpsearch.models.training import Training
 from hpsearch.search.journal import Journal, open_journal
-from hpsearch.search.run import Search, params_from, run_search
+from hpsearch.search.run import Search, check_budget, params_from, run_search
 
 BUDGET = ("n_trials", "n_restarts", "timeout", "tol", "n_jobs")
 NOT_OF_THE_RESULT = ("storage", "n_jobs", "start_from", "sampler")
@@ -32,7 +32,7 @@ def tune(
     """Search `problem` with those of `sampler`, `start_from`, `storage`, `random_state` and the budget
     options that the estimator has. `spent` seconds of its timeout have gone into preparing."""
     starts = warm_starts(getattr(estimator, "start_from", None), problem)
-    budget = {name: getattr(estimator, name, None) for name in BUDGET}
+    budget: dict[str, Any] = {name: getattr(estimator, name, None) for name in BUDGET}
     if spent and (timeout := budget["timeout"]):
         budget["timeout"] = max(timeout - spent, 1e-9)
     seed = seed_of(estimator.random_state)
@@ -42,8 +42,11 @@ def tune(
 
 def seed_of(random_state: Any) -> int:
     """A whole number stands for itself; None or a generator yields a fresh one."""
-    if random_state is None or isinstance(random_state, np.random.RandomState | np.random.Generator):
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31 - 1))
+    if random_state is None or isinstance(random_state, np.random.Generator):
         return int(np.random.default_rng(random_state).integers(2**31))
+    check_budget(seed=random_state)
     return random_state
 
 

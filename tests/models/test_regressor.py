@@ -148,3 +148,96 @@ def test_bad_targets_name_their_remedy():
         GPRegressor().fit(X.sort_values("time"), y.sort_values())
     with pytest.raises(InputError, match="must hold numbers"):
         GPRegressor().fit(X, ["high"] * 60)
+
+
+@pytest.mark.parametrize("options", [{}, {"objective": "loo"}, {"noise": 0.0}])
+def test_a_linear_mean_copes_with_a_feature_that_one_row_has(options):
+    table = X.assign(rare=X.index == 3)
+    fitted = GPRegressor(mean="linear", **options).fit(table, y)
+    left_out = fitted.loo()["mean"]
+    assert np.flatnonzero(left_out.isna()).tolist() == [3]
+    assert left_out[9] == pytest.approx(fitted.update(delete=9).predict(table[9:10])[0])
+    assert np.isfinite([fitted.q2_, *np.ravel(fitted.predict_interval(table))]).all()
+
+
+def test_given_variances_hold_for_a_constant_target():
+    given = GPRegressor(kernels.RBF(30.0), sampler=None, signal_variance=2.0, noise=0.1)
+    expected = given.fit(X, y).predict(X + 9, return_std=True)[1]
+    np.testing.assert_allclose(given.fit(X, 0 * y).predict(X + 9, return_std=True), [0 * y, expected])
+    np.testing.assert_allclose(GPRegressor(noise=0.25).fit(X, 0 * y).predict(X, return_std=True)[1], 0.5)
+
+
+def test_a_signal_variance_in_the_start_is_kept(model):
+    kept = GPRegressor(sampler=None, start_from=model.params_ | {"signal_variance": 4.0}).fit(X, y)
+    assert kept.signal_variance_ == 4.0
+    with pytest.raises(InputError, match="give a variance as noise="):
+        GPRegressor(sampler=None, start_from=model.params_ | {"noise_variance": 4.0}).fit(X, y)
+
+
+def test_copied_rows_leave_the_likelihood_of_a_logged_target():
+    once = GPRegressor(target_transform="log").fit(X, y).log_marginal_likelihood_
+    twice = GPRegressor(target_transform="log").fit(pd.concat([X, X]), [*y, *y]).log_marginal_likelihood_
+    assert twice == pytest.approx(once)
+
+
+def test_log_density_pairs_each_measurement_with_its_row_and_target(model):
+    targets = pd.DataFrame({"p": y, "q": y**2})
+    both = GPRegressor().fit(X, targets)
+    np.testing.assert_allclose(both.log_density(X, targets[["q", "p"]])[:, 0], model.log_density(X, y))
+    for fitted, measured, message in [
+        (model, y[:1], "one value per row"),
+        (model, y * np.nan, "missing"),
+        (both, y, "a column for each"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            fitted.log_density(X, measured)
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    [
+        2 * kernels.RBF(columns=X.columns[1:2]),
+        kernels.Additive(kernels.RBF(), columns="time"),
+        (kernels.RBF() + kernels.Linear()).on("time"),
+        kernels.RBF(columns="time") + kernels.Periodic(columns="flat") * kernels.Linear(columns="flat"),
+        kernels.RBF(columns="time") + kernels.RationalQuadratic(columns="flat"),
+    ],
+    ids=repr,
+)
+def test_a_kernel_that_names_its_columns_uses_no_other(kernel):
+    fitted = GPRegressor(kernel).fit(X.assign(flat=1.0, site=["a", "b"] * 30), y)
+    assert np.flatnonzero(np.isfinite(fitted.length_scales_)).tolist() == [1]
+
+
+def test_periods_are_dates():
+    months = pd.period_range("2020-01", periods=60, freq="M")
+    by_period, by_date = (X.assign(month=column) for column in (months, months.to_timestamp()))
+    expected = GPRegressor().fit(by_date, y).predict(by_date)
+    np.testing.assert_allclose(GPRegressor().fit(by_period, y).predict(by_period), expected)
+
+
+def test_a_one_column_table_is_one_target_of_a_study():
+    plain = GPObjective(X, y)
+    assert GPObjective(X, y.to_frame()).value(plain.start) == plain.value(plain.start)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda gp: gp.predict_table(X[:0]), "no rows"),
+        (lambda gp: gp.predict_interval(X, "95%"), "between 0 and 1"),
+        (lambda gp: gp.sample_y(X, -1), "n_samples"),
+        (lambda gp: gp.sample_y(X, 1, "a"), "random_state"),
+        (lambda gp: gp.save(f"{__file__}/model.npz"), "Cannot write"),
+        (lambda gp: GPRegressor().fit(X.to_dict("list"), y), "DataFrame"),
+        (lambda gp: GPRegressor().fit(X, [[1, 2], [3]]), "differ in length"),
+        (lambda gp: GPRegressor().fit(X, pd.concat([y, -y], axis=1)), "Several columns"),
+        (lambda gp: GPRegressor().fit(X, pd.date_range("2024", periods=60)), "dates or durations"),
+        (lambda gp: GPRegressor().fit(X[::-1], y[::-1], y.sort_values()), "noise_variance have their rows"),
+        (lambda gp: objectives.CLML(n_subsets=2.5), "at least one subset"),
+        (lambda gp: objectives.KFold(seed=None), "whole seed"),
+    ],
+)
+def test_bad_arguments_name_their_remedy(model, call, message):
+    with pytest.raises(InputError, match=message):
+        call(model)

@@ -34,8 +34,7 @@ def configured(default: Parameter, setting: Setting) -> Parameter:
     if setting is None:
         return default
     if isinstance(setting, Fixed):
-        value = _positive(default.name, setting.value)
-        return replace(default, start=value, low=value, high=value)
+        return default.fixed_at(_positive(default.name, setting.value))
     if isinstance(setting, Bounded):
         low, high = _positive(default.name, setting.low), _positive(default.name, setting.high)
         start = min(max(default.start, low), high) if setting.start is None else setting.start

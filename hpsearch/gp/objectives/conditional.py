@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from hpsearch.errors import InputError
 from hpsearch.gp.factor import Factor, cholesky, mean_coefficients
-from hpsearch.gp.objectives.base import Objective, Score, gaussian
+from hpsearch.gp.objectives.base import Objective, Score, gaussian, is_count
 from hpsearch.gp.objectives.marginal import likelihood_score, likelihood_weights
 from hpsearch.gp.problem import Array
 
@@ -27,8 +27,10 @@ class CLML(Objective):
     name = "clml"
 
     def __post_init__(self) -> None:
-        if not 0 <= self.fraction < 1 or self.n_subsets < 1:
-            raise InputError(f"CLML needs 0 <= fraction < 1 and at least one subset, but got {self}.")
+        if not (0 <= self.fraction < 1 and is_count(self.n_subsets, 1) and is_count(self.seed, 0)):
+            raise InputError(
+                f"CLML needs 0 <= fraction < 1, at least one subset and a whole seed from 0, but got {self}."
+            )
 
     def subsets(self, n_rows: int) -> NDArray[np.intp]:
         """The rows conditioned on: the same at every evaluation."""

@@ -8,7 +8,7 @@ import numpy as np
 from hpsearch.errors import InputError
 from hpsearch.gp.factor import Factor, cholesky
 from hpsearch.gp.held_out import Blocks, HeldOut, single_rows
-from hpsearch.gp.objectives.base import SMALLEST_VARIANCE, Objective, Score, gaussian
+from hpsearch.gp.objectives.base import SMALLEST_VARIANCE, Objective, Score, gaussian, is_count
 from hpsearch.gp.problem import Array
 
 
@@ -74,8 +74,8 @@ class KFold(LOODensity):
     name = "kfold"
 
     def __post_init__(self) -> None:
-        if self.n_folds < 2:
-            raise InputError(f"KFold needs at least 2 folds, but got {self.n_folds}.")
+        if not (is_count(self.n_folds, 2) and is_count(self.seed, 0)):
+            raise InputError(f"KFold needs at least 2 folds and a whole seed from 0, but got {self}.")
 
     def blocks(self, n_rows: int) -> Blocks:
         shuffled = np.random.default_rng(self.seed).permutation(n_rows)
