@@ -1,0 +1,242 @@
+"""Fit a model at every combination of some settings and seeds, and tabulate what each fit found."""
+
+import inspect
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+from math import prod
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from hpsearch.comparison.execution.executor import Executor
+from hpsearch.comparison.execution.store import Store
+from hpsearch.comparison.execution.task import Outcome, Task
+from hpsearch.comparison.fingerprint import fingerprint
+from hpsearch.comparison.methods import with_options
+from hpsearch.comparison.record import COSTS
+from hpsearch.comparison.runs import warm_up
+from hpsearch.comparison.scores import SCORES, score
+from hpsearch.errors import HpsearchWarning, InputError, unknown_name
+from hpsearch.models.base import Surrogate
+from hpsearch.models.catalogue import make_model
+from hpsearch.report.wording import counted
+from hpsearch.search.journal import Journal
+from hpsearch.search.run import check_budget
+from hpsearch.search.storage.address import Storage
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+MOST_FITS = 100_000
+RESERVED = ("seed", "best_value", *COSTS, *SCORES, "study_name", "failure")
+
+Measure = Callable[[Any], Mapping[str, float]]
+
+
+def sweep(
+    data: Callable[..., tuple],
+    over: Mapping[str, Any],
+    model: Any = "matern52",
+    *,
+    seeds: int | Iterable[int] = 10,
+    measure: Measure | None = None,
+    name: str = "sweep",
+    storage: Storage | None = None,
+    n_jobs: int | None = 1,
+    scheduler: "str | Client | None" = None,
+    progress: bool | None = None,
+) -> pd.DataFrame:
+    """One row for each combination and seed: its settings, length scales, cost and held-out scores.
+
+    data: returns `(X, y)`, or `(X, y, X_test, y_test)` to have the fit scored.
+    over: the values of each setting, as a list, or as a dict from labels to values. A setting, and
+        `seed`, goes to `data` and to `model` if they have a parameter of its name. Any other is an
+        option of the estimator.
+    model: a name, an estimator, or a function that returns one.
+    seeds: how many, or which. Each is also the estimator's `random_state`.
+    measure: from a fitted model to further columns, as a dict of numbers.
+    name: begins the name of each study.
+    storage, n_jobs, scheduler, progress: as for `compare`.
+    """
+    check_budget(n_jobs=n_jobs)
+    cells = _cells(over, seeds)
+    tables, estimators = _Maker(data, _checked_table), _Models(model, spoken_for=_parameters(data))
+    planned = [(cell, tables(cell), estimators(cell)) for cell in cells]
+    measured = fingerprint(name, measure)
+    tasks = [
+        Task(
+            key=fingerprint(measured, table.key, estimator.key, cell["seed"].value),
+            work=_Fit(table.key, estimator.value, cell["seed"].value, measure),
+            study=f"{name}: " + ", ".join(f"{setting}={level.label}" for setting, level in cell.items()),
+            attrs={setting: str(level.label) for setting, level in cell.items()},
+        )
+        for cell, table, estimator in planned
+    ]
+    shared = {table.key: table.value for _, table, _ in planned}
+    with (
+        Store(storage) as store,
+        store.lock(fingerprint("sweep", name)),
+        Executor(store, shared, n_jobs=n_jobs, scheduler=scheduler, progress=progress) as executor,
+    ):
+        outcomes = executor.run(tasks, name)
+    return _tabulate(cells, [outcomes[task.key] for task in tasks])
+
+
+class _Level(NamedTuple):
+    label: Any
+    value: Any
+
+
+class _Made(NamedTuple):
+    key: str
+    value: Any
+
+
+_Cell = dict[str, _Level]
+
+
+def _cells(over: Mapping[str, Any], seeds: int | Iterable[int]) -> list[_Cell]:
+    if not isinstance(over, Mapping):
+        raise InputError(f"over must be a dict such as {{'rows': [10, 20]}}, but got {over!r}.")
+    for setting in over:
+        if setting in RESERVED:
+            raise InputError(f"{setting!r} is a column of the result: give the setting another name.")
+    axes = {setting: _levels(setting, values) for setting, values in over.items()}
+    axes["seed"] = _levels("seeds", range(min(seeds, MOST_FITS + 1)) if isinstance(seeds, Integral) else seeds)
+    if prod(map(len, axes.values())) > MOST_FITS:
+        raise InputError(f"A sweep takes at most {MOST_FITS:,} fits. Use fewer values or seeds, or split it.")
+    for seed in axes["seed"]:
+        check_budget(seed=seed.value)
+    return [dict(zip(axes, levels, strict=True)) for levels in product(*axes.values())]
+
+
+def _levels(setting: str, given: Any) -> list[_Level]:
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        given = [given]
+    pairs = given.items() if isinstance(given, Mapping) else ((value, value) for value in given)
+    levels = [_Level(_plain(label), _plain(value, keep=True)) for label, value in pairs]
+    if not levels:
+        raise InputError(f"{setting} is empty: give at least one value.")
+    label, count = Counter(level.label for level in levels).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{setting} has {label} {count} times. Give each once, or label them with a dict.")
+    return levels
+
+
+def _plain(value: Any, keep: bool = False) -> Any:
+    """A Python number or text. Any other object is shown as text, unless it is to be kept."""
+    if isinstance(value, np.generic):
+        return value.item()
+    return value if keep or isinstance(value, str | Real) else str(value)
+
+
+def _parameters(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    if not callable(function):
+        raise InputError("data must be a function, such as lambda rows, seed: problem.sample(rows, seed=seed).")
+    return inspect.signature(function).parameters
+
+
+class _Maker:
+    """Calls a function once for each combination of the settings that it names.
+
+    Results are known by their content, so a stored fit is not reused once a file behind it has changed.
+    """
+
+    def __init__(self, function: Callable[..., Any], check: Callable[[Any], Any]) -> None:
+        self.function, self.check, self.parameters = function, check, _parameters(function)
+        self.made: dict[tuple, _Made] = {}
+
+    def __call__(self, cell: _Cell) -> _Made:
+        own = {setting: level for setting, level in cell.items() if self.depends_on(setting)}
+        labels = tuple(level.label for level in own.values())
+        if labels not in self.made:
+            value = self.make({setting: level.value for setting, level in own.items()})
+            self.made[labels] = _Made(fingerprint(value), value)
+        return self.made[labels]
+
+    def depends_on(self, setting: str) -> bool:
+        return setting in self.parameters
+
+    def make(self, settings: dict[str, Any]) -> Any:
+        try:
+            inspect.signature(self.function).bind(**settings)
+        except TypeError as error:
+            raise InputError(f"A function of the sweep is {error}. Add it to over.") from None
+        return self.check(self.function(**settings))
+
+
+class _Models(_Maker):
+    """Also sets, as options of the estimator, the settings that no function names."""
+
+    def __init__(self, model: Any, spoken_for: Iterable[str]) -> None:
+        super().__init__(model if inspect.isfunction(model) or isinstance(model, partial) else lambda: model, make_model)
+        self.spoken_for = {"seed", *spoken_for}
+
+    def depends_on(self, setting: str) -> bool:
+        return setting in self.parameters or setting not in self.spoken_for
+
+    def make(self, settings: dict[str, Any]) -> Surrogate:
+        options = {setting: settings.pop(setting) for setting in settings.keys() - self.parameters.keys()}
+        estimator = with_options(clone(super().make(settings)), outliers="keep", n_jobs=None, storage=None)
+        known = estimator.get_params(deep=False).keys() - {"outliers", "n_jobs", "storage", "random_state"}
+        for setting in options.keys() - known:
+            raise unknown_name("setting", setting, sorted({*known, *self.spoken_for, *self.parameters}))
+        if getattr(estimator.set_params(**options), "target_transform", None) == "auto":
+            raise InputError("A fit in a sweep is one search: sweep target_transform over None and 'log'.")
+        return estimator
+
+
+def _checked_table(table: Any) -> tuple:
+    if not isinstance(table, tuple | list) or len(table) not in (2, 4):
+        raise InputError("data must return (X, y) or (X, y, X_test, y_test).")
+    if any(np.ndim(y) != 1 for y in table[1::2]):
+        raise InputError("A sweep fits one target: data must return y as a single column of values.")
+    return tuple(table)
+
+
+@dataclass(frozen=True)
+class _Fit:
+    table: str
+    estimator: Surrogate
+    seed: int
+    measure: Measure | None
+
+    def __call__(self, tables: Mapping[str, tuple], journal: Journal) -> Outcome:
+        X, y, *test = tables[self.table]
+        model = with_options(clone(self.estimator), random_state=self.seed)
+        sampler = getattr(model, "sampler", None)
+        warm_up(model, X, y, key=(type(model), sampler if isinstance(sampler, str) else type(sampler)))
+        model.fit(X, y, journal=journal)
+        scales = zip(model.input_names_, model.length_scales_.tolist(), strict=True)
+        found = {f"length_scale[{column}]": scale for column, scale in scales}
+        search = getattr(model, "search_", None)  # a constant target needs none
+        found["best_value"] = search.best_value if search else np.nan
+        found |= {cost: getattr(search, cost, 0) for cost in COSTS}
+        if test:
+            found |= score(model, test[0], pd.Series(test[1]))[0]
+        if self.measure is not None:
+            found |= {str(column): float(value) for column, value in self.measure(model).items()}
+        return Outcome(found)
+
+
+def _tabulate(cells: list[_Cell], outcomes: list[Outcome]) -> pd.DataFrame:
+    failures = Counter(outcome.failure for outcome in outcomes if outcome.failure is not None)
+    if failures.total() == len(outcomes):
+        raise InputError(f"Every fit failed. {next(iter(failures))}")
+    for reason, count in failures.items():
+        warnings.warn(f"{counted(count, 'fit')} failed. {reason}", HpsearchWarning, stacklevel=3)
+    settings = pd.DataFrame({setting: [cell[setting].label for cell in cells] for setting in cells[0]})
+    found = pd.DataFrame([outcome.scores for outcome in outcomes])
+    for column in settings.columns.intersection(found.columns):
+        raise InputError(f"{column!r} is both a setting and a result: rename one of them.")
+    return settings.join(found).assign(
+        study_name=[outcome.study_name for outcome in outcomes],
+        failure=[outcome.failure for outcome in outcomes],
+    )
