@@ -90,6 +90,7 @@ def kill_often(
 
 def main() -> None:
     args = common.options("kills", __doc__).parse_args()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job's children would ignore it
     n_rows, n_kills, n_interrupts, jobs = (40, 1, 0, 1) if args.quick else (400, 20, 3, 2)
     size = (
         "--objectives=lml --trials=120 --repeats=3"

@@ -9,7 +9,6 @@ from hpsearch.comparison.dataset import Dataset
 from hpsearch.comparison.execution.task import Outcome, Task
 from hpsearch.comparison.methods import Method
 from hpsearch.comparison.runs import Run, warm_up
-from hpsearch.comparison.scores import score
 from hpsearch.gp.trace import clock
 from hpsearch.report.wording import counted, duration
 from hpsearch.search.journal import Journal
@@ -18,8 +17,10 @@ SHARE_FOR_RUNS = 0.6
 SHARE_FOR_FINAL_FIT = 0.15
 RUNS_PER_PILOT = 2
 FEWEST_SETTINGS = 100
-GROWTH = 1.4
-PROBE_TRIALS = 3
+LEAST_GROWTH = 1.4
+PROBE_TRIALS = 2
+PROBE_PREDICTIONS = 200
+PREDICTIONS_TO_SCORE = 3
 USUAL_TRIALS = 50
 
 
@@ -47,12 +48,14 @@ class Sizing:
 
     def __call__(self, data: Dataset, journal: Journal) -> Outcome:
         probes, largest = self._one_method_per_model(data), data.splits.n_settings
-        fitting = FEWEST_SETTINGS
+        fitting, growth = FEWEST_SETTINGS, LEAST_GROWTH
         while fitting < largest:
-            size = min(round(fitting * GROWTH), largest)
-            if any(self._seconds(method, data, size) > self.seconds_per_run for method in probes):
+            size = min(round(fitting * growth), largest)
+            seconds = max((self._seconds(method, data, size) for method in probes), default=0.0)
+            if seconds > self.seconds_per_run:
                 return Outcome(details=vars(Allowance(fitting, self.seconds_per_run)))
-            fitting = size
+            # Cost grows at most with the cube of the rows, so a leap by the cube root of the slack is safe.
+            fitting, growth = size, max(LEAST_GROWTH, (self.seconds_per_run / max(seconds, 1e-3)) ** (1 / 3))
         return Outcome(details=vars(Allowance(None, self.seconds_per_run)))
 
     def _one_method_per_model(self, data: Dataset) -> list[Method]:
@@ -70,17 +73,21 @@ class Sizing:
         """What a run on `size` settings would take, judged by a short one; infinite if that fails."""
         run = Run(method, 0, PROBE_TRIALS, size, self.seconds_per_run)
         split = run.split(data)
+        train, (few, _) = data.take(split.train), data.take(split.test[:PROBE_PREDICTIONS])
         try:
-            model, train = run.estimator(data), data.take(split.train)
+            model = run.estimator(data)
             warm_up(model, *train, key=method.key)
-            started, worked = time.perf_counter(), clock()
-            score(model.fit(*train), *data.take(split.test))
-            evaluation = max(step.objective_seconds for step in model.search_.trace.steps)
+            began, started = time.perf_counter(), clock()
+            steps = model.fit(*train).search_.trace.steps
+            fitted = clock()
+            model.predict(few, return_std=True)
         except Exception:  # the runs will report it
             return math.inf
-        passed, worked = time.perf_counter() - started, clock() - worked
-        slowness = passed / worked if worked else 1.0  # a budget is wall time, and the machine may be busy
-        return passed + slowness * evaluation * (self.n_trials or USUAL_TRIALS)
+        ended = clock()
+        searching = max(step.objective_seconds for step in steps) * (self.n_trials or USUAL_TRIALS)
+        scoring = (ended - fitted) / len(few) * len(split.test) * PREDICTIONS_TO_SCORE
+        slowness = (time.perf_counter() - began) / max(ended - started, 1e-3)  # the machine may be busy
+        return max(slowness, 1.0) * (fitted - started + searching + scoring)
 
 
 class Deadline:

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from distributed import Client
 
 OBJECTIVES = ("lml", "clml", "loo", "map")
+OBJECTIVES_OF = {"sparse": ("lml", "map")}  # a model picked for the user is not asked what it would refuse
 SAMPLERS = ("gradient", "grid", "random", "tpe", "gp")
 DIRECTIONS = ("maximize", "minimize")
 
@@ -73,10 +74,12 @@ def compare(
         raise unknown_name("direction", direction, DIRECTIONS)
     data = Dataset(X, y, groups, int(seed))
     limits: list[str] = []
+    usual: Sequence[str] = OBJECTIVES
     if models is None:
         models, limits = _model_for(data)
+        usual = OBJECTIVES_OF.get(models, usual)
     methods = methods_of(
-        models, OBJECTIVES if objectives is None else objectives, SAMPLERS if samplers is None else samplers
+        models, usual if objectives is None else objectives, SAMPLERS if samplers is None else samplers
     )
     plan = Plan(
         data=data,

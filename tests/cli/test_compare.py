@@ -165,7 +165,7 @@ def test_a_browser_finds_the_verdict_and_the_pareto_front_in_the_dashboard(brows
     page.goto(summary_address)
     page.get_by_text("Pareto Front").first.wait_for()
     page.locator(".js-plotly-plot").get_by_text("held-out RMSE").first.wait_for()
-    page.goto(f"{summary_address}/note")
+    page.locator("a[href$='/note']").click()
     page.get_by_role("cell", name="baseline: linear model").wait_for()
     verdict = page.locator("h2:text('Verdict') + p")
     assert verdict.inner_text().replace("\N{WORD JOINER}", "") == result.verdict

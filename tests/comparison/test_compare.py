@@ -189,7 +189,9 @@ def test_a_budget_cuts_rows_and_repeats_alike_for_all_and_says_so(compare):
 
 
 def test_a_budget_takes_the_most_rows_that_fit(compare, monkeypatch):
-    monkeypatch.setattr(budget.Sizing, "_seconds", lambda self, method, data, size: 0 if size < 200 else 1e9)
+    monkeypatch.setattr(
+        budget.Sizing, "_seconds", lambda self, method, data, size: self.seconds_per_run * size / 200
+    )
     with pytest.warns(HpsearchWarning, match="196 of its 240 training rows"):
         compare(*hpsearch.problems.example(n=300), budget=1e4, samplers="gradient", n_repeats=1)
 
@@ -228,3 +230,17 @@ def test_bad_tables_are_refused(compare, table):
         compare(X.assign(time=X["time"].mask(X.index == 3)), y)
     with pytest.raises(InputError, match="one target"):
         compare(X, np.c_[y, y])
+
+
+def test_past_the_stated_size_a_scalable_model_is_chosen_and_announced(compare, monkeypatch):
+    monkeypatch.setattr("hpsearch.models.catalogue.MOST_ROWS_FOR_EXACT", 39)
+    with pytest.warns(HpsearchWarning, match="approximate model 'local'"):
+        result = compare(n_repeats=1)
+    assert isinstance(result.model, hpsearch.LocalGPRegressor)
+    assert "approximate model 'local'" in " ".join(result.content().limits)
+
+
+def test_a_combination_that_a_model_refuses_is_reported(compare):
+    with pytest.warns(HpsearchWarning, match="must be 'map' or 'lml'"):
+        result = compare(models="sparse", objectives=["lml", "loo"], samplers="gradient", n_repeats=1)
+    assert result.runs["failure"].notna().tolist() == [False, True]

@@ -2,8 +2,11 @@
 
 import sqlite3
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
+import numpy as np
 import optuna
 import pandas as pd
 import pytest
@@ -15,6 +18,7 @@ from hpsearch.comparison.loading import list_comparisons
 from hpsearch.comparison.runs import Run
 from hpsearch.gp.loss import Loss
 from tests.comparison.conftest import without_timings
+from tests.comparison.formats.make import SAMPLERS
 
 
 def query(file, sql):
@@ -196,3 +200,25 @@ def test_loading_a_missing_database_makes_no_file(tmp_path):
     with pytest.raises(InputError, match="no database"):
         load_comparison(tmp_path / "s.db")
     assert not list(tmp_path.iterdir())
+
+
+def test_two_comparisons_at_once_share_their_studies(compare, url, runs_done):
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(lambda _: compare(storage=url), range(2))
+    pd.testing.assert_frame_equal(first.runs, second.runs)
+    assert len(runs_done) == 4
+
+
+def test_a_database_of_format_1_still_loads(sqlite, stock, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "studies.db")) as connection:
+        connection.executescript(Path(__file__).with_name("formats").joinpath("1.sql").read_text("utf-8"))
+    result, x = load_comparison(sqlite), np.array([1.0, 2.5, 4.0])
+    assert result.runs[["sampler", "repeat"]].to_numpy().tolist() == [
+        [s, r] for s in SAMPLERS for r in (0, 1)
+    ]
+    assert result.model.predict(pd.DataFrame({"x": x})) == pytest.approx(np.sin(x), abs=0.05)
+    assert str(result.recommendation) in result.report(tmp_path / "report.html").read_text("utf-8")
+    for run in result.runs.itertuples():
+        assert optuna.load_study(
+            study_name=run.study_name, storage=stock(sqlite)
+        ).best_value == pytest.approx(run.best_value)
