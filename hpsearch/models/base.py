@@ -144,6 +144,11 @@ class Surrogate(Readings, RegressorMixin, BaseEstimator, ABC):
 
         return self._for_each_target(density, X)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R2, averaged over the targets, which a table gives by name."""
+        check_is_fitted(self)
+        return super().score(X, np.column_stack(match_targets(y, self.target_names_)), sample_weight)
+
     def outside_range(self, X: Any) -> pd.DataFrame:
         """For each cell of `X`: whether it lies outside the training range, or is an unseen category."""
         encoded, seen = self.columns_.encode(X), self.fits_[0].data.X

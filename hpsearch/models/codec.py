@@ -90,6 +90,7 @@ def _class_named(name: str) -> type:
     if not _is_storable(kind):
         raise InputError(
             f"The model needs {name!r}, which is not a known part of a model. "
-            "If it is a kernel or objective of your own, import it before loading."
+            "If it is a kernel or objective of your own, define it at the top level of a module, "
+            "and import that before loading."
         )
     return kind

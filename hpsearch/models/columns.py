@@ -15,6 +15,7 @@ from hpsearch.gp.problem import Array
 
 DAY = pd.Timedelta(days=1)
 EPOCH = pd.Timestamp(0)
+ISO_DATE = r"\d{4}-\d\d-\d\d([T ]\d\d:[\d:.+Z-]+)?"
 UNSEEN = -1.0
 """The code of a category that training did not have."""
 LARGEST = 1e100  # squares, and sums of squares, must stay finite
@@ -168,13 +169,22 @@ def require_finite(values: Array, names: list[str], labels: pd.Index | None = No
         )
 
 
+def unmasked(values: Any) -> Any:
+    """Masked cells are missing ones. A plain conversion would bring back what lies under the mask."""
+    return values.astype(float).filled(np.nan) if isinstance(values, np.ma.MaskedArray) else values
+
+
 def _numbers(X: Any) -> Array:
     if type(X) is np.ndarray and X.dtype == float and X.ndim == 2 and X.size:
         return X  # scikit-learn's check costs as much as a tenth of a small fit
     if type(X) is dict:
         raise InputError("X is a dict: pass pandas.DataFrame(X).")
+    if (
+        isinstance(X, np.ndarray) and X.dtype.kind in "mM"
+    ):  # as numbers, they would depend on the array's unit
+        raise InputError("X is an array of dates or durations: pass pandas.DataFrame(X).")
     try:
-        return check_array(X, dtype=np.float64, ensure_all_finite=False, input_name="X")
+        return check_array(unmasked(X), dtype=np.float64, ensure_all_finite=False, input_name="X")
     except ValueError as error:
         raise InputError(f"{error}\nX must be a 2-D array of numbers, or a DataFrame.") from error
 
@@ -206,6 +216,12 @@ def _kind(column: pd.Series) -> str:
     inferred = types.infer_dtype(column)
     if inferred in ("datetime64", "datetime", "date", "period"):
         return "date"
-    # Numbers stay numbers when they were read as text; a stray word among them is then refused by name.
-    distinct = pd.to_numeric(pd.Series(column.dropna().unique(), dtype=object), errors="coerce").notna()
-    return "number" if distinct.all() or (distinct.sum() > 5 and distinct.mean() > 0.8) else "category"
+    # Numbers and dates that were read as text stay what they are; a stray word is then refused by name.
+    distinct = pd.Series(column.dropna().unique(), dtype=object)
+    if _prevail(pd.to_numeric(distinct, errors="coerce").notna()):
+        return "number"
+    return "date" if inferred == "string" and _prevail(distinct.str.fullmatch(ISO_DATE)) else "category"
+
+
+def _prevail(matches: pd.Series) -> bool:
+    return matches.all() or (matches.sum() > 5 and matches.mean() > 0.8)

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from hpsearch.errors import InputError, unknown_name
 from hpsearch.gp.kernels import Kernel
 from hpsearch.gp.loss import Loss, LossAt
@@ -55,6 +57,7 @@ class GPObjective(Loss):
         return self.value(suggest_theta(trial, self))
 
     def evaluate(self, theta: Array) -> LossAt:
+        theta = np.asarray(theta, dtype=float)
         if theta.shape != self.start.shape:
             raise InputError(f"theta must hold the logarithms of {[p.name for p in self.parameters]}.")
         with threads_for(self.n_rows):

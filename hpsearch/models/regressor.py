@@ -1,8 +1,10 @@
 """The estimator most users need."""
 
 import os
+import warnings
 from typing import Any
 
+from hpsearch.errors import HpsearchWarning
 from hpsearch.gp import kernels
 from hpsearch.gp.kernels import Kernel
 from hpsearch.gp.kernels.inputs import Inputs
@@ -11,6 +13,7 @@ from hpsearch.models.exact import ExactGP
 from hpsearch.models.fitted import Learned
 from hpsearch.models.training import Training
 from hpsearch.models.tuned import learned_or_fixed
+from hpsearch.models.tuning import start_params
 from hpsearch.search.journal import Journal
 
 
@@ -81,6 +84,12 @@ class GPRegressor(ExactGP):
     def _kernel(self, inputs: Inputs, data: Training) -> Kernel:
         return kernels.make(self.kernel, ard=self.ard)
 
+    def _learn(self, data: Training, journal: Journal | None) -> Learned:
+        learned = super()._learn(data, journal)
+        if self.sampler is None and self.start_from is not None:
+            learned.notes += _notes_on_unused(start_params(self.start_from), learned.params)
+        return learned
+
     def _learn_constant(self, data: Training, journal: Journal | None) -> Learned:
         """Variances that the user fixed hold whatever the target, as for a design not yet measured."""
         if learned_or_fixed("signal_variance", self.signal_variance) is not None:
@@ -88,3 +97,17 @@ class GPRegressor(ExactGP):
         learned = super()._learn_constant(data, journal)
         learned.posterior.noise_variance = self._fixed_noise() or 0.0
         return learned
+
+
+def _notes_on_unused(given: dict[str, float], taken: dict[str, float]) -> list[str]:
+    """With names left over on both sides, the values were surely meant for another kernel."""
+    usable = {*taken, "signal_variance", "noise_ratio"}
+    unused = [name for name in given if name not in usable]
+    if not unused:
+        return []
+    note = f"Not used, being no free parameter of this model: {', '.join(unused[:10])}."
+    if missing := [name for name in taken if name not in given and name != "signal_variance"]:
+        note += f" Left at their default starts: {', '.join(missing[:10])}."
+        remedy = "Give the model the kernel and columns that start_from had."
+        warnings.warn(f"{note} {remedy}", HpsearchWarning, stacklevel=2)
+    return [note]

@@ -4,6 +4,7 @@ import copy
 import json
 import os
 import secrets
+import shutil
 import zipfile
 from contextlib import suppress
 from dataclasses import replace
@@ -23,10 +24,13 @@ FORMAT_VERSION = 1
 
 def save(model: Surrogate, path: str | os.PathLike[str]) -> None:
     """Atomically: whatever happens, `path` holds either what it held before or the whole model."""
+    _require_loadable(model)
     path = Path(path).resolve()
     partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
     try:
         with partial.open("xb") as file:
+            if path.is_file():  # the training rows stay as private as the file they replace
+                shutil.copymode(path, partial)
             write(model, file)
             file.flush()
             os.fsync(file.fileno())
@@ -36,6 +40,12 @@ def save(model: Surrogate, path: str | os.PathLike[str]) -> None:
     finally:
         with suppress(OSError):  # it is gone once renamed, and may never have been made
             partial.unlink()
+
+
+def _require_loadable(model: Surrogate) -> None:
+    """A class of the user's that loading could not find is refused while the model is still at hand."""
+    arrays: list[Any] = []
+    decode(encode([getattr(model, option, None) for option in ("kernel", "objective")], arrays), arrays)
 
 
 def write(model: Surrogate, file: BinaryIO) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hpsearch.errors import InputError
-from hpsearch.models.columns import with_text_names
+from hpsearch.models.columns import unmasked, with_text_names
 
 
 def split_targets(y: Any) -> dict[str, Any]:
@@ -47,6 +47,6 @@ def match_errors(noise_variance: Any, names: list[str]) -> list[Any]:
 
 def _rectangular(values: Any, what: str) -> Any:
     try:
-        return np.asarray(values)
+        return np.asarray(unmasked(values))
     except ValueError as error:
         raise InputError(f"The rows of {what} differ in length: give each as many values.") from error

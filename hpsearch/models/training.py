@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from hpsearch.errors import InputError
 from hpsearch.gp.kernels.inputs import varies
 from hpsearch.gp.problem import Array
-from hpsearch.models.columns import Columns, require_finite
+from hpsearch.models.columns import Columns, require_finite, unmasked
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ def per_row(values: Any, n_rows: int, name: str) -> Array:
     try:
         is_series = isinstance(values, pd.Series)
         numbers = np.array(
-            values.to_numpy(float, na_value=np.nan) if is_series else np.asarray(values), float
+            values.to_numpy(float, na_value=np.nan) if is_series else np.asarray(unmasked(values)), float
         )
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must hold numbers: {error}.") from error

@@ -102,7 +102,7 @@ def _varying(X: Array) -> set[int]:
 
 def _are_new_settings(old: Posterior, X: Array) -> bool:
     together = np.vstack([old.observations.X, X])
-    return len(settings_of(together)[0]) == len(together)
+    return len(old.a) < len(settings_of(together)[0]) == len(together)
 
 
 def _extended(model: ExactGP, old: Posterior, learned: Learned, added: Training) -> Learned:

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from hpsearch import GPObjective, GPRegressor, InputError, kernels, objectives, problems
+from hpsearch import GPObjective, GPRegressor, HpsearchWarning, InputError, kernels, objectives, problems
 
 X, y = problems.example(60)
 
@@ -209,11 +209,11 @@ def test_a_kernel_that_names_its_columns_uses_no_other(kernel):
     assert np.flatnonzero(np.isfinite(fitted.length_scales_)).tolist() == [1]
 
 
-def test_periods_are_dates():
-    months = pd.period_range("2020-01", periods=60, freq="M")
-    by_period, by_date = (X.assign(month=column) for column in (months, months.to_timestamp()))
-    expected = GPRegressor().fit(by_date, y).predict(by_date)
-    np.testing.assert_allclose(GPRegressor().fit(by_period, y).predict(by_period), expected)
+def test_periods_and_iso_text_are_dates():
+    months = pd.date_range("2020-01", periods=60, freq="MS")
+    expected = GPRegressor().fit(X.assign(month=months), y).length_scales_
+    for column in (months.to_period(), months.astype(str), months.tz_localize("UTC").astype(str)):
+        np.testing.assert_allclose(GPRegressor().fit(X.assign(month=column), y).length_scales_, expected)
 
 
 def test_a_one_column_table_is_one_target_of_a_study():
@@ -234,6 +234,9 @@ def test_a_one_column_table_is_one_target_of_a_study():
         (lambda gp: GPRegressor().fit(X, pd.concat([y, -y], axis=1)), "Several columns"),
         (lambda gp: GPRegressor().fit(X, pd.date_range("2024", periods=60)), "dates or durations"),
         (lambda gp: GPRegressor().fit(X[::-1], y[::-1], y.sort_values()), "noise_variance have their rows"),
+        (lambda gp: GPRegressor().fit(np.ma.masked_greater(X.to_numpy(), 100), y), "missing"),
+        (lambda gp: GPRegressor().fit(X, np.ma.masked_greater(y.to_numpy(), 60)), "missing"),
+        (lambda gp: GPRegressor().fit(np.arange(60).astype("M8[D]")[:, None], y), "array of dates"),
         (lambda gp: objectives.CLML(n_subsets=2.5), "at least one subset"),
         (lambda gp: objectives.KFold(seed=None), "whole seed"),
     ],
@@ -241,3 +244,15 @@ def test_a_one_column_table_is_one_target_of_a_study():
 def test_bad_arguments_name_their_remedy(model, call, message):
     with pytest.raises(InputError, match=message):
         call(model)
+
+
+def test_values_meant_for_another_kernel_are_not_dropped_silently(model):
+    with pytest.warns(HpsearchWarning, match="Left at their default starts: length_scale\\."):
+        GPRegressor(ard=False, start_from=model, sampler=None).fit(X, y)
+    fewer = GPRegressor(start_from=model, sampler=None).fit(X.drop(columns="time"), y)
+    assert "Not used, being no free parameter of this model: length_scale[time]." in fewer.notes_
+
+
+def test_the_score_matches_targets_by_name():
+    targets = pd.DataFrame({"p": y, "q": y**2})
+    assert GPRegressor().fit(X, targets).score(X, targets[["q", "p"]]) > 0.9

@@ -1,6 +1,7 @@
 import io
 import json
 import os
+from pathlib import Path
 
 import numpy as np
 import optuna
@@ -98,3 +99,29 @@ def test_a_pickled_array_is_not_loaded(archive):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"Cannot read .*absent\.npz"):
         load(tmp_path / "absent.npz")
+
+
+def test_saving_again_keeps_a_private_file_private(tmp_path):
+    (path := tmp_path / "model.npz").touch(0o600)
+    before = path.stat().st_mode
+    GPRegressor().fit(X, y).save(path)
+    assert path.stat().st_mode == before
+
+
+def test_a_model_that_could_not_be_loaded_is_not_saved(tmp_path):
+    class Inner(kernels.RBF):
+        pass
+
+    with pytest.raises(InputError, match="top level of a module"):
+        GPRegressor(Inner()).fit(X, y).save(tmp_path / "model.npz")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_file_of_format_1_still_predicts_and_updates():
+    """It has every kind of kernel and column. The predictions were recorded when it was written."""
+    samples = Path(__file__).parent / "samples"
+    model, recorded = load(samples / "format_1.npz"), pd.read_csv(samples / "format_1.csv")
+    for loaded in (model, model.update(delete=[])):
+        expected = recorded[["y_mean", "y_std"]].T
+        np.testing.assert_allclose(loaded.predict(recorded, return_std=True), expected, rtol=1e-6)
+    assert model.update(reestimate="noise").summary()

@@ -34,6 +34,10 @@ def test_added_rows_only_extend_the_factor(model, monkeypatch):
     np.testing.assert_array_equal(model.predict(NEW), before)
 
 
+def test_an_empty_batch_changes_nothing(model):
+    np.testing.assert_allclose(model.update(X[:0], y[:0]).predict(NEW), model.predict(NEW))
+
+
 def test_an_added_replicate_joins_its_setting(model):
     more_X, more_y = X.iloc[[3]], [y[3] + 1]
     assert_same_as_fresh(model.update(more_X, more_y), model, pd.concat([X[:60], more_X]), [*y[:60], *more_y])
