@@ -57,7 +57,7 @@ class Factor:
     """From the Cholesky factor `L` of a covariance, and `targets = [F, y]`."""
 
     def __init__(self, L: Array, targets: Array) -> None:
-        self.L = L
+        self.L, self.targets = L, targets
         self.white = forward(L, targets)
         self.moments = self.white.T @ self.white
 
@@ -76,5 +76,10 @@ class Factor:
 
     def mean_directions(self) -> Array:
         """An orthonormal basis of `inv(L) F`: what learning the mean takes out of the residual."""
-        U, singular, _ = np.linalg.svd(self.white[:, :-1], full_matrices=False)
-        return U[:, singular > 1e-10 * singular.max(initial=0.0)]
+        return orthonormal(self.white[:, :-1])
+
+
+def orthonormal(columns: Array) -> Array:
+    """A basis of the space that they span."""
+    U, singular, _ = np.linalg.svd(columns, full_matrices=False)
+    return U[:, singular > 1e-10 * singular.max(initial=0.0)]

@@ -10,16 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import blas, lapack
 
-from hpsearch.gp.factor import Factor, NotFactorisable, backward, mean_coefficients, triangular_inverse
+from hpsearch.gp.factor import (
+    Factor,
+    NotFactorisable,
+    backward,
+    mean_coefficients,
+    orthonormal,
+    triangular_inverse,
+)
 from hpsearch.gp.gram import symmetric
 from hpsearch.gp.problem import Array
 
 Blocks = Sequence[NDArray[np.intp]]
 """Batches of equal-sized blocks: each array has one row of row numbers per block."""
-
-# One row can be all that determines a coefficient of the mean, as the only row with a rare feature is.
-# Its precision is then 0 but for rounding, and is held at this share of what a known mean would give.
-LEAST_PRECISION = 1e-8
 
 
 def single_rows(n: int) -> Blocks:
@@ -35,22 +38,31 @@ class HeldOut:
         directions = factor.mean_directions()
         self._mean_part = backward(factor.L, directions) if directions.size else directions
         self._root = np.triu(triangular_inverse(factor.L).T).T
+        self._basis = orthonormal(factor.targets[:, :-1]) if directions.shape[1] > 1 else None
         self.covariances = [self._covariance(batch) for batch in blocks]
         self.residuals = [
             np.einsum("bij,bj->bi", covariance, self.a[batch])
             for batch, covariance in zip(blocks, self.covariances, strict=True)
         ]
 
-    def undetermined(self) -> NDArray[np.bool_]:
-        """For blocks of one row: those about which the other rows say nothing."""
-        return self.covariances[0].ravel() * np.square(self._mean_part).sum(axis=1) > 0.5 / LEAST_PRECISION
+    def undetermined(self, batch: NDArray[np.intp]) -> Array:
+        """For each block, orthonormal directions (or zeros) about which the other rows say nothing.
+
+        They arise where a block alone sets a coefficient of the mean, as the only row with a rare feature
+        does, and do not depend on the kernel.
+        """
+        if self._basis is None:
+            return np.zeros((*batch.shape, 0))
+        directions, leverage, _ = np.linalg.svd(self._basis[batch], full_matrices=False)
+        return directions * (leverage[:, None, :] > 1 - 1e-10)
 
     def _covariance(self, batch: NDArray[np.intp]) -> Array:
         root, mean_part = self._root.T[batch], self._mean_part[batch]
-        with_known_mean = root @ root.mT
-        precision = with_known_mean - mean_part @ mean_part.mT
-        if batch.shape[1] == 1:
-            return 1 / np.maximum(precision, LEAST_PRECISION * with_known_mean)
+        precision = root @ root.mT - mean_part @ mean_part.mT
+        if (unknown := self.undetermined(batch)).any():
+            precision += unknown @ unknown.mT  # in place of 0: no residual or gradient lies along them
+        if batch.shape[1] == 1 and (precision > 0).all():
+            return 1 / precision
         try:
             inverse_root = np.linalg.inv(np.linalg.cholesky(precision))
         except np.linalg.LinAlgError:

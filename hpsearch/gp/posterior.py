@@ -105,7 +105,7 @@ class Posterior(Predictive):
         held_out = HeldOut(self.factor, single_rows(len(self.a)))
         total = self.signal_variance * (held_out.covariances[0].ravel() - self.values[-2])
         mean, variance = self.observations.y - held_out.residuals[0].ravel(), total - self.observations.noise
-        undetermined = held_out.undetermined()
+        undetermined = held_out.undetermined(held_out.blocks[0]).any(axis=(1, 2))
         mean[undetermined] = variance[undetermined] = np.nan
         return mean, variance.clip(0.0)
 

@@ -256,3 +256,11 @@ def test_values_meant_for_another_kernel_are_not_dropped_silently(model):
 def test_the_score_matches_targets_by_name():
     targets = pd.DataFrame({"p": y, "q": y**2})
     assert GPRegressor().fit(X, targets).score(X, targets[["q", "p"]]) > 0.9
+
+
+@pytest.mark.parametrize("name", ["loo", "loo_density", "kfold"])
+def test_held_out_objectives_stay_smooth_with_a_feature_that_one_row_has(name):
+    objective = GPObjective(X.assign(rare=X.index == 3), y, name, mean="linear")
+    theta, steps = objective.start, 1e-5 * np.eye(len(objective.start))
+    slopes = [(objective.value(theta + step) - objective.value(theta - step)) / 2e-5 for step in steps]
+    np.testing.assert_allclose(objective.value_and_grad(theta)[1], slopes, atol=1e-5)
