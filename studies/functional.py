@@ -36,6 +36,7 @@ PUBLISHED = [
     (problems.bb7(), [], "205.6406", ""),
 ]
 PUBLISHED_Q2 = 0.939
+TECATOR_AIM = 0.5
 METHOD = (
     "Q2 is the leave-one-out score that the search maximises, and seconds are processor time. BB3 and BB7 "
     "are tested on 1,000 new uniform rows. Revisiting ants may repeat a structure, as funGp's do. Each run "
@@ -157,6 +158,16 @@ def summarised(runs: pd.DataFrame) -> pd.DataFrame:
     return runs.groupby(["table", "search"], sort=False).agg(**columns).reset_index()
 
 
+def tecator_verdict(runs: pd.DataFrame) -> str:
+    rmse = runs.query("table == 'Tecator' and search == 'ants'")["test_rmse"]
+    if rmse.empty:
+        return "Tecator was not run: it needs `--data`."
+    return (
+        f"{TECATOR} The default search's RMSE is {rmse.median():.3f} at the median, and {TECATOR_AIM} or "
+        f"less in {(rmse <= TECATOR_AIM).sum()} of {len(rmse)} seeds."
+    )
+
+
 def write_page(out: Path, n_trials: int) -> None:
     runs = pd.read_csv(out / "runs.csv")
     default = runs.query("table == 'BB7' and search == 'ants'")["q2"]
@@ -175,7 +186,7 @@ def write_page(out: Path, n_trials: int) -> None:
         "![Test error against cost](samplers.png)",
         f"On BB7 the default search reaches funGp's Q2 of {PUBLISHED_Q2} in "
         f"{(default >= PUBLISHED_Q2).sum()} of {len(default)} seeds, with this package's default fit.",
-        TECATOR if "Tecator" in set(runs["table"]) else "Tecator was not run: it needs `--data`.",
+        tecator_verdict(runs),
         "## How much the best score flatters",
         "The default search with seed 0: its best Q2, that of nested searches, and that on the test rows.",
         common.markdown(honest.set_axis(["table", "structure", "best", "held out", "test"], axis=1), 4),
