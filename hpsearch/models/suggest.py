@@ -20,6 +20,7 @@ from hpsearch.models.columns import UNSEEN, Columns
 from hpsearch.models.experiments.bounds import Bounds
 from hpsearch.models.experiments.box import Box
 from hpsearch.models.experiments.selection import from_box, from_candidates
+from hpsearch.models.tuning import seed_of
 
 SIGNS = {"maximize": -1, "minimize": 1}
 MOST_SUGGESTIONS = 1000
@@ -56,8 +57,8 @@ def suggest(
     level: of the interval, which is that of a new measurement.
     """
     _check(direction, n, candidates is not None and (steps is not None or sums is not None))
-    rule, rng = rules.make(acquisition), np.random.default_rng(random_state)
-    model = _fitted(model, X, y, random_state)
+    rule, seed = rules.make(acquisition), seed_of(random_state)
+    model, rng = _fitted(model, X, y, seed), np.random.default_rng(seed)
     fit, columns = model.fits_[0], model.columns_
     measured = fit.data.X if X is None else np.vstack([fit.data.X, columns.encode(X)])
     measured, limits = np.unique(measured, axis=0), Bounds.of(bounds, columns)
@@ -88,15 +89,13 @@ def _check(direction: str, n: object, shapes_candidates: bool) -> None:
         raise InputError("Candidates are taken as they are, so steps and sums do not apply: leave them out.")
 
 
-def _fitted(model: Any, X: Any, y: Any, random_state: Any) -> Surrogate:
+def _fitted(model: Any, X: Any, y: Any, seed: int) -> Surrogate:
     if not (isinstance(model, Surrogate) and hasattr(model, "fits_")):
         if X is None or y is None:
             raise InputError("suggest needs the table so far as X and y, or a fitted model as model=.")
         if model is None:
             model = (model_for_size(*np.shape(X)) if np.ndim(X) == 2 else None) or "matern52"
-        options = (
-            {} if isinstance(model, Surrogate) else {"target_transform": "auto", "random_state": random_state}
-        )
+        options = {} if isinstance(model, Surrogate) else {"target_transform": "auto", "random_state": seed}
         model = make_model(model, **options).fit(X, y)
     if len(model.fits_) > 1:
         raise InputError(f"suggest improves one target, but got {model.target_names_}. Choose one.")

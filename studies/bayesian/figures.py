@@ -14,6 +14,7 @@ STYLES = {
     "tpe": (style.ORANGE, style.DASHES[1]),
     "Optuna GPSampler": (style.RED, "-"),
 }
+MOST_TRIALS_SHOWN = 70
 
 
 @style.styled
@@ -30,9 +31,10 @@ def regret_curves(curves: pd.DataFrame, scale: str) -> Figure:
             axes.fill_between(curve.trial, *band, color=colour, alpha=0.13, linewidth=0)
         axes.set(title=problem, yscale=scale)
         axes.set_ylim(bottom=max(rows["mean"].min() / 2, rows["mean"].max() / 1e4) if scale == "log" else 0)
+        axes.set_xlim(0, min(rows.trial.max(), MOST_TRIALS_SHOWN))
         if scale == "log":
             style.log_ticks(axes.yaxis)
     figure.supxlabel("Trials", fontsize=9)
-    figure.supylabel("Mean regret, ± one standard error", fontsize=9)
+    figure.supylabel("Mean regret ± standard error", fontsize=9)
     style.legend(figure, [(line, name) for name, line in lines.items()], loc="outside upper center", ncols=4)
     return figure

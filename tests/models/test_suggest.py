@@ -81,6 +81,14 @@ def test_candidates_keep_their_index_and_columns_and_the_first_has_most_expected
     assert table.vial.iloc[0] == 40 + np.argmax(std * (norm.pdf(z) + z * norm.cdf(z)))
 
 
+def test_a_candidate_is_measured_if_only_its_last_digits_differ_however_small_the_values():
+    doses = np.logspace(-8, 0, 9)[:, None] / 3
+    measured = doses[::2].astype("float32")
+    with pytest.warns(HpsearchWarning, match="Only 4"):
+        table = suggest(measured, [1, 2, 4, 3, 0], candidates=doses, n=9)
+    assert sorted(table.index) == [1, 3, 5, 7]
+
+
 def test_new_categories_among_the_candidates_are_distinct_and_flagged(lab, model):
     table = suggest(model=model, candidates=lab[0].iloc[[0, 0]].assign(solvent=["acid", "base"]), n=2)
     assert set(table.solvent) == {"acid", "base"}
@@ -163,6 +171,7 @@ def test_other_models_suggest_too(name):
     ("options", "message"),
     [
         ({"direction": "maximise"}, "Did you mean 'maximize'"),
+        ({"random_state": -1}, "random_state"),
         ({"n": 0}, "whole number"),
         ({"n": 10**9}, "whole number"),
         ({"bounds": {"tmp": (1, 2)}}, "Did you mean 'temp'"),

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from hpsearch.gp.acquisition.rules import Acquisition, Score, Stage
@@ -14,6 +15,8 @@ from hpsearch.gp.problem import Array
 MOST_BELIEVED = 64
 ROWS_AT_ONCE = 128
 N_LEADERS = 4
+ROUNDING = 5e-6  # of a value written with six digits
+FARTHEST_REPEAT = 1e-4
 
 Value = Callable[[Array], Array]
 
@@ -47,6 +50,13 @@ class Batch:
     def from_measured(self, X: Array, reach: float = np.inf) -> Array:
         """Distances to the nearest measured point; infinity for those beyond `reach`."""
         return self._measured.query(X / self.extent, p=np.inf, distance_upper_bound=reach)[0]
+
+    def repeats(self, X: Array) -> NDArray[np.bool_]:
+        """Whether each point has been measured, but for the last digits that a file may have dropped."""
+        scaled, tree = X / self.extent, self._measured
+        distance, nearest = tree.query(scaled, p=np.inf, distance_upper_bound=FARTHEST_REPEAT)
+        alike = np.isclose(scaled, tree.data[nearest % tree.n], rtol=ROUNDING, atol=1e-12).all(axis=1)
+        return np.isfinite(distance) & alike
 
     def from_chosen(self, X: Array) -> Array:
         return KDTree(self.chosen / self.extent).query(X / self.extent, p=np.inf)[0]

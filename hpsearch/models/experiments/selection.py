@@ -9,7 +9,7 @@ from hpsearch.gp.acquisition.rules import Acquisition
 from hpsearch.gp.problem import Array
 from hpsearch.models.experiments.box import Box
 
-SAME_SETTING = 1e-7
+SAME_SETTING = 1e-10
 # How far apart a batch keeps, as a share of some input's range. Each gives way when it leaves no room.
 SPACINGS = (0.05, 0.01, 0.001, SAME_SETTING)
 SHORTLIST = 4000
@@ -34,7 +34,7 @@ def _where_new(batch: Batch, spacing: float, value: Value, X: Array) -> Array:
 
 def from_candidates(batch: Batch, X: Array, n: int, rule: Acquisition, rng: np.random.Generator) -> list[int]:
     """The positions of up to `n` rows of `X`."""
-    left, chosen = np.flatnonzero(np.isinf(batch.from_measured(X, reach=SAME_SETTING))), list[int]()
+    left, chosen = np.flatnonzero(~batch.repeats(X)), list[int]()
     while len(left) and len(chosen) < n:
         values = batch.value(rule, rng, len(X))(X[left])
         left = left[np.argsort(-values, kind="stable")[:SHORTLIST]]
