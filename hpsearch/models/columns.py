@@ -171,7 +171,7 @@ def require_finite(values: Array, names: list[str], labels: pd.Index | None = No
 
 def unmasked(values: Any) -> Any:
     """Masked cells are missing ones. A plain conversion would bring back what lies under the mask."""
-    return values.astype(float).filled(np.nan) if isinstance(values, np.ma.MaskedArray) else values
+    return np.ma.filled(values.astype(float), np.nan) if isinstance(values, np.ma.MaskedArray) else values
 
 
 def _numbers(X: Any) -> Array:
