@@ -51,15 +51,13 @@ def kill_once(
             time.sleep(0.01)
         time.sleep(delay)
         process.send_signal(how)
-        sent = time.monotonic()
-        _, errors = process.communicate()  # the workers hold stderr open too, so this waits for them all
+        _, errors = process.communicate(timeout=60)  # workers hold stderr too, so an orphan would time out
     return {
         "signal": how.name,
         "stopped it": process.returncode in (-how, 128 + how),
         "trials kept": count_trials(folder),
         "trials lost": max(seen - count_trials(folder), 0),
         "integrity check": query(folder, "PRAGMA integrity_check")[0][0],
-        "seconds until every process ended": time.monotonic() - sent,
         "traceback": b"Traceback" in errors,
     }
 
@@ -126,7 +124,7 @@ def main() -> None:
         f"workers, and sends {n_kills} `kill -9` and {n_interrupts} Ctrl-C at random moments, repeating the "
         f"command after each. {common.hardware()}",
         pd.DataFrame({"check": checks.keys(), "result": ["yes" if ok else "NO" for ok in checks.values()]}),
-        kills[["signal", "trials kept", "integrity check", "seconds until every process ended"]],
+        kills[["signal", "trials kept", "integrity check"]],
     )
     sys.exit(not all(checks.values()))
 

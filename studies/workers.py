@@ -56,8 +56,10 @@ def seconds_to_coordinate(n_studies: int, file: Path, **where: object) -> float:
 
 
 def main() -> None:
-    args = common.options("workers", __doc__).parse_args()
-    n_rows, n_repeats, n_echoes = (30, 1, 4) if args.quick else (500, 6, 100)
+    parser = common.options("workers", __doc__)
+    parser.add_argument("--repeats", type=int, default=5, help="of 12 studies each")
+    args = parser.parse_args()
+    n_rows, n_repeats, n_echoes = (30, 1, 4) if args.quick else (500, args.repeats, 200)
     table = hpsearch.problems.example(n_rows)
     hpsearch.compare(*hpsearch.problems.example(20), samplers="tpe", n_trials=2, n_repeats=1)  # imports
     kinds = ["local", "Dask"] if find_spec("distributed") and not args.quick else ["local"]
@@ -87,10 +89,10 @@ def main() -> None:
     common.write_page(
         common.out_folder(args) / "README.md",
         "# Two workers against one",
-        f"`python -m studies.workers` times whole calls of `hpsearch.compare` on {n_rows} rows of the "
-        f"built-in example, with {N_TRIALS} trials a study, into SQLite. The workers' imports, the pilots "
-        "and the final fit are included. One local worker is the calling process itself; Dask's scheduler "
-        f"shares the cores with its workers. {common.hardware()}",
+        f"`python -m studies.workers --repeats {n_repeats}` times whole calls of `hpsearch.compare` "
+        f"on {n_rows} rows of the built-in example, with {N_TRIALS} trials a study, into SQLite. The "
+        "workers' imports, the pilots and the final fit are included. One local worker is the calling "
+        f"process itself; Dask's scheduler shares the cores with its workers. {common.hardware()}",
         speed,
         "## What the coordinator costs",
         f"Wall-clock time per study over {n_echoes} studies of {N_TRIALS} trials whose work takes no time: "

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from hpsearch.comparison.dataset import Dataset
+from hpsearch.comparison.dataset import FEWEST_TEST_SETTINGS, Dataset
 from hpsearch.comparison.execution.task import Outcome, Task
 from hpsearch.comparison.methods import Method
 from hpsearch.comparison.runs import Run, warm_up
@@ -85,7 +85,8 @@ class Sizing:
             return math.inf
         ended = clock()
         searching = max(step.objective_seconds for step in steps) * (self.n_trials or USUAL_TRIALS)
-        scoring = (ended - fitted) / len(few) * len(split.test) * PREDICTIONS_TO_SCORE
+        beyond_fewest = max(len(split.test) - FEWEST_TEST_SETTINGS, 0)  # fewer rows would not save the rest
+        scoring = (ended - fitted) / len(few) * beyond_fewest * PREDICTIONS_TO_SCORE
         slowness = (time.perf_counter() - began) / max(ended - started, 1e-3)  # the machine may be busy
         return max(slowness, 1.0) * (fitted - started + searching + scoring)
 
@@ -122,4 +123,4 @@ def describe_cuts(
             f"{duration(allowance.timeout)} each and stopped early."
         )
     if n_repeats < n_repeats_asked:
-        yield f"Only {n_repeats} of the {n_repeats_asked} repeats were run. The same command again adds more."
+        yield f"Only {n_repeats} of the {n_repeats_asked} repeats could be run. Running again adds more."

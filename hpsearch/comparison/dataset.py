@@ -11,7 +11,7 @@ from hpsearch.data.splits import Rows, Split, Splits
 from hpsearch.errors import InputError, unknown_name
 from hpsearch.models.training import Training
 
-FEWEST_TEST_SETTINGS = 1000
+FEWEST_TEST_SETTINGS = 500
 
 
 class Dataset:

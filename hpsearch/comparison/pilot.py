@@ -52,17 +52,13 @@ class Pilot:
             ard=data.table.X.shape[1] <= MOST_INPUTS_WITH_ARD,
             target_transform=self.target_transform,
             outliers=self.outliers,
-            timeout=self.timeout,
+            timeout=self.timeout and self.timeout / 2,  # it makes several searches
             random_state=data.seed_of(self.repeat),
         )
         try:
             pilot.fit(*data.take(rows))
         except InputError:  # the runs of this split will meet the same refusal, and report it
             return given, []
-        transform = pilot.target_transform_
-        if (
-            transform == "log"
-            and (data.table.y[data.split(self.repeat, self.most_settings).train] <= 0).any()
-        ):
-            transform = None  # a training row that the pilot did not see has no logarithm
-        return transform, rows[pilot.outliers_].tolist()
+        # The pilot may have seen only a sample, and the final model learns from every row.
+        has_logarithm = (data.table.y[data.split(self.repeat, None).train] > 0).all()
+        return pilot.target_transform_ if has_logarithm else None, rows[pilot.outliers_].tolist()

@@ -75,6 +75,8 @@ def verdict(record: Record, board: pd.DataFrame, baselines: pd.DataFrame) -> str
         )
     if failed := int(board["n_failed"].sum()):
         sentences.append(f"{failed:,} of {counted(len(record.runs), 'run')} failed.")
+    if record.cuts:
+        sentences += ["A time budget applied.", record.cuts[0]]
     return " ".join(sentences)
 
 

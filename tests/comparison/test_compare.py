@@ -178,6 +178,8 @@ def test_a_first_call_is_warm_up_and_not_cost(compare, monkeypatch):
 
 def test_a_budget_cuts_rows_and_repeats_alike_for_all_and_says_so(compare):
     X, y = hpsearch.problems.example(n=300)
+    y = np.exp(y / 10)
+    y[np.setdiff1d(y.index, Splits(X).sample(np.arange(300), 100))[0]] = 0.0  # unseen by the final pilot
     with pytest.warns(HpsearchWarning, match="time budget"):
         result = compare(X, y, budget=1e-6)
     cuts = " ".join(result.content().cuts)
@@ -185,6 +187,7 @@ def test_a_budget_cuts_rows_and_repeats_alike_for_all_and_says_so(compare):
         "100 of its 240 training rows" in cuts and "1 of the 2 repeats" in cuts and "2 of 2 searches" in cuts
     )
     assert result.runs["repeat"].tolist() == [0, 0]
+    assert "100 of its 240 training rows" in result.verdict
     assert len(result.model.training_data()[1]) == 300
 
 
