@@ -5,8 +5,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import partial
-from itertools import product
+from itertools import islice, product
 from math import prod
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -109,11 +108,12 @@ def _cells(over: Mapping[str, Any], seeds: int | Iterable[int]) -> list[_Cell]:
         if setting in RESERVED:
             raise InputError(f"{setting!r} is a column of the result: give the setting another name.")
     axes = {setting: _levels(setting, values) for setting, values in over.items()}
-    axes["seed"] = _levels("seeds", range(min(seeds, MOST_FITS + 1)) if isinstance(seeds, Integral) else seeds)
+    axes["seed"] = _levels("seeds", range(seeds) if isinstance(seeds, Integral) else seeds)
     if prod(map(len, axes.values())) > MOST_FITS:
         raise InputError(f"A sweep takes at most {MOST_FITS:,} fits. Use fewer values or seeds, or split it.")
     for seed in axes["seed"]:
-        check_budget(seed=seed.value)
+        if not isinstance(seed.value, int) or seed.value < 0:
+            raise InputError(f"Each seed must be a whole number of at least 0, but got {seed.value!r}.")
     return [dict(zip(axes, levels, strict=True)) for levels in product(*axes.values())]
 
 
@@ -121,7 +121,9 @@ def _levels(setting: str, given: Any) -> list[_Level]:
     if isinstance(given, str) or not isinstance(given, Iterable):
         given = [given]
     pairs = given.items() if isinstance(given, Mapping) else ((value, value) for value in given)
-    levels = [_Level(_plain(label), _plain(value, keep=True)) for label, value in pairs]
+    levels = [
+        _Level(_plain(label), _plain(value, keep=True)) for label, value in islice(pairs, MOST_FITS + 1)
+    ]
     if not levels:
         raise InputError(f"{setting} is empty: give at least one value.")
     label, count = Counter(level.label for level in levels).most_common(1)[0]
@@ -139,7 +141,9 @@ def _plain(value: Any, keep: bool = False) -> Any:
 
 def _parameters(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
     if not callable(function):
-        raise InputError("data must be a function, such as lambda rows, seed: problem.sample(rows, seed=seed).")
+        raise InputError(
+            "data must be a function, such as lambda rows, seed: problem.sample(rows, seed=seed)."
+        )
     return inspect.signature(function).parameters
 
 
@@ -176,7 +180,7 @@ class _Models(_Maker):
     """Also sets, as options of the estimator, the settings that no function names."""
 
     def __init__(self, model: Any, spoken_for: Iterable[str]) -> None:
-        super().__init__(model if inspect.isfunction(model) or isinstance(model, partial) else lambda: model, make_model)
+        super().__init__(model if callable(model) else lambda: model, make_model)
         self.spoken_for = {"seed", *spoken_for}
 
     def depends_on(self, setting: str) -> bool:
