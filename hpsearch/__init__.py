@@ -27,6 +27,7 @@ _HOMES = {
     "check_data": "data.check",
     "check_file": "data.check",
     "compare": "comparison.compare",
+    "list_comparisons": "comparison.loading",
     "load": "models.saving",
     "load_comparison": "comparison.loading",
     "optimize": "search.optimize",

@@ -19,6 +19,7 @@ VARIANTS = {
     "rational_quadratic": {"kernel": "rational_quadratic"},
     "one length scale": {"ard": False},
 }
+RATIOS = ["rmse", "seconds"]
 SEEDS = range(300, 320)  # not those on which the defaults were chosen
 
 
@@ -28,6 +29,7 @@ def scores(split: common.Split, **options: object) -> dict[str, float]:
     return {
         "rmse": common.rmse(found[0], split.y_test),
         "nlpd": -model.log_density(split.X_test, split.y_test).mean(),
+        "seconds": model.search_.seconds,
         "coverage": np.mean((found[2] <= split.y_test) & (split.y_test <= found[3])),
     }
 
@@ -44,14 +46,13 @@ def variants(args: argparse.Namespace) -> pd.DataFrame:
     rows = []
     for kind, split in groups:
         found = pd.DataFrame({name: scores(split, **options) for name, options in VARIANTS.items()}).T
-        found["rmse"], found["nlpd"] = (
-            np.log(found["rmse"] / found["rmse"].iloc[0]),
-            found["nlpd"] - found["nlpd"].iloc[0],
-        )
+        found[RATIOS] = np.log(found[RATIOS])
+        found[[*RATIOS, "nlpd"]] -= found.loc["default", [*RATIOS, "nlpd"]]
         rows.append(found.rename_axis("variant").reset_index().assign(tables=kind))
     table = pd.concat(rows).groupby(["tables", "variant"], sort=False).mean().reset_index()
-    table["rmse"] = np.exp(table["rmse"])
-    return table.round(3).rename(columns={"rmse": "RMSE / default's", "nlpd": "NLPD - default's"})
+    table[RATIOS] = np.exp(table[RATIOS])
+    names = {"rmse": "RMSE / default's", "nlpd": "NLPD - default's", "seconds": "time / default's"}
+    return table.round(3).rename(columns=names)
 
 
 def coverage(args: argparse.Namespace) -> pd.DataFrame:
@@ -77,8 +78,10 @@ def main() -> None:
         blocks = [
             "## Kernel and prior",
             "The default is ARD Matern 5/2 with `map`. Each row changes one option, and is a mean "
-            "(geometric for RMSE) over [the tasks](../../studies/varied.py) of that kind. The noise-free "
-            "functions are analytic, which favours RBF.",
+            "(geometric for ratios) over [the tasks](../../studies/varied.py) of that kind. Most of the "
+            "synthetic functions are infinitely smooth, which favours RBF and the rational quadratic. The "
+            "default is chosen for real tables, for its coverage and for its time; on a simulator that you "
+            "know to be smooth, try those two.",
             variants(args),
         ]
         if args.data:
