@@ -1,3 +1,4 @@
+import platform
 import signal
 import subprocess
 import sys
@@ -5,6 +6,7 @@ import threading
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import optuna
 import pytest
 
@@ -150,3 +152,19 @@ with store.lock("work"), Executor(store, Shared(), n_jobs=2) as executor:
     assert (ended.returncode, ended.stderr) == (-signal.SIGKILL, b"")
     with Store(tmp_path / "s.db") as store, store.lock("work"):
         assert store.studies() == {}, "the commit that was under way should have left nothing"
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="concerns glibc's allocator")
+def test_a_dask_worker_does_not_fault_in_every_matrix_anew(scheduler):
+    def allocate(shared, journal):
+        import resource
+
+        before = resource.getrusage(resource.RUSAGE_THREAD).ru_minflt
+        for _ in range(100):
+            np.ones((400, 400))
+        return Outcome({"faults": resource.getrusage(resource.RUSAGE_THREAD).ru_minflt - before})
+
+    with executor_on(scheduler=scheduler) as executor:
+        faults = executor.run([Task("key", allocate)])["key"].scores["faults"]
+    pages_in_a_matrix = 400 * 400 * 8 / 4096
+    assert faults < 10 * pages_in_a_matrix

@@ -1,10 +1,14 @@
 """Workers on a Dask cluster. They need hpsearch installed, and no access to the database."""
 
 import contextlib
+import ctypes
 import logging
+import os
 import pickle
+import platform
 import time
 import uuid
+from collections.abc import Iterator
 from functools import cached_property
 from queue import Empty, SimpleQueue
 from threading import Lock
@@ -21,6 +25,8 @@ except ImportError as error:
 
 CONNECT_SECONDS = 10
 ROLL_CALL_SECONDS = 1.0
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+FIRST_MMAP_THRESHOLD, LARGEST_MMAP_THRESHOLD = 128 << 10, 32 << 20
 
 _log = logging.getLogger(__name__)
 # Cost is the processor time of the whole process, so its threads must not work on two tasks at once.
@@ -141,9 +147,29 @@ def _work(key: str, packed: bytes, copy: _Copy, topic: str) -> bytes:
             raise Abandoned
         worker.log_event(topic, pickle.dumps(message))
 
-    with _one_at_a_time, contextlib.suppress(Abandoned):
+    with _one_at_a_time, _memory_reused(), contextlib.suppress(Abandoned):
         return pickle.dumps(perform_packed(key, packed, lambda: copy.value, send))
     return pickle.dumps(Message(key))
+
+
+@contextlib.contextmanager
+def _memory_reused() -> Iterator[None]:
+    """Suspend Dask's allocator setting, in favour of the limits that glibc would settle on by itself.
+
+    It returns every freed matrix to the system, and the page faults that follow more than double a cost.
+    """
+    setting = os.environ.get("MALLOC_TRIM_THRESHOLD_", "")
+    if not setting.isdigit() or platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    mallopt = ctypes.CDLL(None).mallopt
+    mallopt(M_MMAP_THRESHOLD, LARGEST_MMAP_THRESHOLD)
+    mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_MMAP_THRESHOLD)
+    try:
+        yield
+    finally:
+        mallopt(M_MMAP_THRESHOLD, FIRST_MMAP_THRESHOLD)
+        mallopt(M_TRIM_THRESHOLD, int(setting))
 
 
 def _connect(address: object) -> "distributed.Client":
