@@ -55,7 +55,9 @@ def _regret(runs: pd.DataFrame) -> Blocks:
     yield _with_errors(runs, "regret")
     yield "![Regret curves](regret.png)"
     if OPTUNA_GP in set(runs.sampler):
-        yield "`gp` against Optuna's `GPSampler`, seed by seed:"
+        means = runs.pivot_table("regret", "problem", "sampler")
+        behind = ", ".join(means.index[means["gp"] > means[OPTUNA_GP]]) or "none of them"
+        yield f"`gp` has a higher mean regret than Optuna's `GPSampler` on {behind}. Seed by seed:"
         yield _paired(runs)
 
 
