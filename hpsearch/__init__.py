@@ -6,13 +6,7 @@ from typing import Any
 __version__ = "0.1.0"
 
 # Names are imported on first use: scikit-learn alone takes over a second to load.
-_MODULES = {
-    "kernels": "gp.kernels",
-    "objectives": "gp.objectives",
-    "plots": "report.plots",
-    "problems": "data.problems",
-    "samplers": "search.samplers",
-}
+_MODULES = ("kernels", "objectives", "plots", "problems", "samplers")
 _HOMES = {
     "AdditiveGPRegressor": "models.additive",
     "FunctionalGPRegressor": "models.functional",
@@ -42,7 +36,7 @@ __all__ = sorted([*_MODULES, *_HOMES])
 
 def __getattr__(name: str) -> Any:
     if name in _MODULES:
-        return import_module(f"{__name__}.{_MODULES[name]}")
+        return import_module(f"{__name__}.{name}")
     if name in _HOMES:
         return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

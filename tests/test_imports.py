@@ -18,6 +18,13 @@ def test_heavy_libraries_load_only_when_needed(code, unwanted):
     assert not unwanted & set(subprocess.check_output(command, text=True).split())
 
 
+def test_the_public_modules_can_be_imported_from():
+    from hpsearch.kernels import RBF
+    from hpsearch.samplers import make
+
+    assert (RBF, make) == (hpsearch.kernels.RBF, hpsearch.samplers.make)
+
+
 def test_every_exported_name_exists():
     assert all(getattr(hpsearch, name) for name in hpsearch.__all__)
     assert not hasattr(hpsearch, "GPRegresser")

@@ -14,6 +14,7 @@ from hpsearch.gp.kernels.settings import Bounded, Fixed
 from hpsearch.gp.kernels.stationary import Stationary
 
 __all__ = [
+    "BY_NAME",
     "RBF",
     "Additive",
     "Bounded",

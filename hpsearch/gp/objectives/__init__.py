@@ -6,7 +6,7 @@ from hpsearch.gp.objectives.conditional import CLML
 from hpsearch.gp.objectives.cross_validation import LOO, KFold, LOODensity
 from hpsearch.gp.objectives.marginal import LML, MAP
 
-__all__ = ["CLML", "LML", "LOO", "MAP", "KFold", "LOODensity", "Objective", "Score", "make"]
+__all__ = ["BY_NAME", "CLML", "LML", "LOO", "MAP", "KFold", "LOODensity", "Objective", "Score", "make"]
 
 BY_NAME: dict[str, Objective] = {kind.name: kind() for kind in (LML, MAP, CLML, LOO, LOODensity, KFold)}
 

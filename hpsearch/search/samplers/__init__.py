@@ -8,6 +8,8 @@ from hpsearch.errors import InputError, unknown_name
 if TYPE_CHECKING:
     from optuna.samplers import BaseSampler
 
+__all__ = ["OPTIMISERS", "REGISTRY", "make", "names"]
+
 # These follow derivatives, which Optuna's sampler interface cannot carry, so they own their loop.
 OPTIMISERS = {"gradient": "multistart", "lbfgs": "lbfgs"}
 
