@@ -146,7 +146,7 @@ class AdditiveGPRegressor(ExactGP):
         self.random_state = random_state
 
     def _kernel(self, inputs: Inputs, data: Training) -> Kernel:
-        few = np.count_nonzero(inputs.extent) <= MOST_INPUTS_WITH_ARD
+        few = int(np.count_nonzero(inputs.extent)) <= MOST_INPUTS_WITH_ARD
         shape = stationary_kernel(self.kernel)()
         return PartitionKernel(shape, inputs.names, ard=few if self.ard is None else self.ard)
 

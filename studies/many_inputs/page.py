@@ -70,6 +70,13 @@ def _verdict(means: pd.DataFrame) -> Blocks:
         f"{least:,.0f} times lower. Each side's best is picked by its test error, ours among the scalable "
         "models."
     )
+    mean = _best(means[means["method"] == "Mean"])["rmse"].reindex(both.index)
+    unlearned = (both["rmse"] + 2 * both["rmse_se"] > mean).groupby("function").sum()
+    listed = ", ".join(f"{count} of {function}" for function, count in unlearned.items() if count) or "none"
+    yield (
+        "A small margin is no win. Cells in which our best is within two standard errors of predicting the "
+        f"mean: {listed}."
+    )
     names = {
         "method": "our best",
         "rmse": "RMSE",
@@ -88,6 +95,10 @@ def _best(table: pd.DataFrame) -> pd.DataFrame:
 def _table_1(means: pd.DataFrame) -> Blocks:
     yield "## Table 1"
     yield "Published values are in brackets; a star marks a cell that the review could not run."
+    yield (
+        "The review's GE-KPLS errors on Griewank are not reproduced in most cells. SMT's own GE-KPLS, run on "
+        "the same rows in [timings.md](timings.md), does not reach them either."
+    )
     for measure, title in (("rmse", "RMSE"), ("mae", "MAE"), ("seconds", "Seconds")):
         ours = _by_method(means[means["function"].isin(REVIEWED)], measure).map(_short)
         theirs = _by_method(published(), measure).reindex(ours.index).map(_short)

@@ -117,7 +117,7 @@ class Subspaces:
         projection[categories, count + np.arange(len(categories))] = 1.0
         own = self.observations.take(rows)
         own = replace(own, X=(own.X - self.table.centre) @ projection)
-        is_category = projection[categories].any(axis=0)
+        is_category = projection[categories].sum(axis=0) > 0
         inputs = Inputs.of(own.X, own.y, categorical=is_category, normalize=False)
         kernel = self.kernel(ard=len(rows) >= ROWS_PER_LENGTH_SCALE * count)
         gp = settle(Loss(Model.of(kernel, inputs, own), self.objective, own))
