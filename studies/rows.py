@@ -34,7 +34,7 @@ def verdict(runs: pd.DataFrame) -> pd.Series:
     return pd.Series(
         {
             "best mean rank": ranks.index[0],
-            "Friedman's p": round(p_value, 3),
+            "Friedman's p": p_value,
             "significantly behind it": ", ".join(ranks.index[ranks - ranks.iloc[0] > difference]) or "none",
         }
     )
@@ -66,7 +66,7 @@ def main() -> None:
         f"and {gain.loc[most, 'map']} times at {most}. By `lml` it leaves {gain.loc[fewest, 'lml']} and "
         f"{gain.loc[most, 'lml']}. The best mean rank goes to "
         + ", ".join(f"`{name}` at {rows}" for rows, name in verdicts["best mean rank"].items())
-        + f" rows. The sizes at which the objectives differ at the 5% level: {', '.join(told_apart) or 'none'}.",
+        + f" rows. Sizes where the objectives differ at the 5% level: {', '.join(told_apart) or 'none'}.",
         "![Error relative to the untuned model, against the rows](rows.png)",
         "The untuned model has the default start for its length scales and noise, and only its mean and "
         f"signal variance fitted. There are {runs['problem'].nunique()} problems, those of "
@@ -78,7 +78,7 @@ def main() -> None:
         "## RMSE relative to `map`, and ranks",
         table(rivals, "rmse", sweeping.ratio).join(verdicts).reset_index(),
         "## Held-out NLPD minus that of `map`: the median problem",
-        table(rivals, "nlpd", "median").round(3).reset_index(),
+        table(rivals, "nlpd", "median").round(3).replace(-0.0, 0.0).reset_index(),
         "## Held-out rows inside the 95% interval",
         table(gains, "coverage", "mean").reset_index(),
         sweeping.rerun(args),

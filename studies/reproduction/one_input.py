@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from hpsearch import GPObjective, GPRegressor, plots
-from hpsearch.report.style import PALE, save_png
+from hpsearch.report.style import PALE, log_ticks, save_png
 from studies import common
 from studies.reproduction import protocol, published
 from studies.reproduction.protocol import NO_NOISE, OBJECTIVES, Experiments
 
 ROWS = [2, 5, 10, 15, 25, 40]
 MANY_RESTARTS = 20
+SCANNED = (0.5, 5.0)
 # The setting that each figure varies, and what the thesis reads from its own picture.
 FIGURES = {
     "4.1": ({"rows": [2, 3, 4, 6, 8, 10, 12, 15, 20, 25, 30, 35, 40]}, "LML above 2; CLML and LOO near 1.5"),
@@ -21,7 +22,10 @@ FIGURES = {
     "4.4": ({"feature_scale": [0.5, 1.0, 2.0, 5.0, 10.0], "rows": ROWS}, "slower sines give longer scales"),
     "4.5": ({"signal_variance": [0.5, 1.0, 3.0, 5.0], "rows": ROWS}, "LML separates them; CLML is erratic"),
     "4.6": ({"start": [0.5, 1.0, 3.0, 5.0], "rows": ROWS}, "the start matters little"),
-    "4.7": ({"rows": [10], "n_restarts": [2, 3, 5, 10, 20, 50]}, "LML and CLML near 2.2, LOO near 2.3"),
+    "4.7": (
+        {"rows": [10], "n_restarts": [2, 3, 5, 10, 20, 50]},
+        "LML and CLML near 2.2, LOO near 2.3, at an unstated size",
+    ),
 }
 
 
@@ -49,7 +53,9 @@ def tables(experiments: Experiments) -> list[str | pd.DataFrame]:
     close = (gaps < 0.001).groupby("objective", sort=False).sum()
     return [
         "## Table 4.1: error without noise",
-        f"Against the sine at {len(protocol.TEST_POINTS)} even points; the thesis does not give its own.",
+        f"Against the sine at {len(protocol.TEST_POINTS)} even points; the thesis does not give its own. "
+        f"The lowest published RMSE is that of {_winners(theirs['rmse'])}. The lowest of ours is that of "
+        f"{_winners(errors['RMSE, ours'])}.",
         pd.DataFrame(errors).reset_index(),
         "## Table 4.2: the learned length scale",
         "Of each objective's 8 entries, these come within 0.001 of the published: "
@@ -57,6 +63,11 @@ def tables(experiments: Experiments) -> list[str | pd.DataFrame]:
         + ". CLML's depend on its random subsets, which are not published.",
         common.markdown(pd.DataFrame(scales).round(4).reset_index(), digits=5),
     ]
+
+
+def _winners(errors: pd.Series) -> str:
+    best = errors.dropna().unstack("objective").idxmin(axis="columns")
+    return ", ".join(f"`{objective}` at {rows}" for rows, objective in best.items()) + " rows"
 
 
 def landscape(out: Path) -> list[str | pd.DataFrame]:
@@ -68,7 +79,7 @@ def landscape(out: Path) -> list[str | pd.DataFrame]:
         options = {key: getattr(model, key) for key in ("noise", "signal_variance", "mean", "normalize")}
         objective = objectives[name] = GPObjective(X, y, name, model.kernel, **options)
         studies[name] = model.study_
-        scan = pd.Series({x: objective.value(np.log([x])) for x in np.geomspace(0.3, 10, 300)})
+        scan = pd.Series({x: objective.value(np.log([x])) for x in np.geomspace(*SCANNED, 300)})
         rows.append(
             {
                 "objective": name,
@@ -79,8 +90,11 @@ def landscape(out: Path) -> list[str | pd.DataFrame]:
                 "its value": scan.min(),
             }
         )
-    figure = plots.landscape(objectives, studies, resolution=60)
-    for axes in figure.axes:
+    figure = plots.landscape(objectives, studies, resolution=150)
+    for axes, row in zip(figure.axes, rows, strict=True):
+        best, depth = row["value there"], row["value at 1.0"] - row["value there"]
+        axes.set(xlim=SCANNED, ylim=(best - 0.2 * depth, best + 2.5 * depth))
+        log_ticks(axes.xaxis)
         axes.axvline(1.0, color="black", linewidth=0.9, linestyle="--")
     save_png(figure, out / "landscape.png")
     return [

@@ -59,7 +59,9 @@ def section(quick: bool) -> list[str | pd.DataFrame]:
             found.append((objective, noise, rows, *_timed(by_refitting, *case), *_timed(by_hpsearch, *case)))
     keys = ["objective", "noise", "rows"]
     figures = [f"{method}, {what}" for method in ("refitting", "ours") for what in ("length scale", "ms")]
-    table = pd.DataFrame(found, columns=keys + figures).groupby(keys, sort=False).mean()
+    runs = pd.DataFrame(found, columns=keys + figures)
+    stalled = (runs.filter(like="length scale") - 1).abs().lt(0.01).sum()
+    table = runs.groupby(keys, sort=False).mean()
     table["speed-up"] = table["refitting, ms"] / table["ours, ms"]
     totals = table.groupby("objective", sort=False).sum()
     each = ", ".join(f"{name} {r:.1f}" for name, r in (totals["refitting, ms"] / totals["ours, ms"]).items())
@@ -70,5 +72,7 @@ def section(quick: bool) -> list[str | pd.DataFrame]:
         "finite differences for CLML and LOO. Both methods make one descent from 1.0, on the first "
         f"{len(seeds)} seeds; times are processor time for a whole fit. In all, hpsearch is "
         f"**{totals['refitting, ms'].sum() / totals['ours, ms'].sum():.0f} times faster** ({each}).",
+        f"Of these {len(runs)} searches, {stalled['refitting, length scale']} by refitting end within 1% of "
+        f"their start, as the published ones do, and {stalled['ours, length scale']} of ours.",
         table.reset_index(),
     ]

@@ -78,7 +78,8 @@ def section(experiments: Experiments, out: Path) -> list[str | pd.DataFrame]:
         "[Every entry, published beside ours](tables.md). The thesis does not state its function: "
         "`(sin(x1) + sin(x2 / feature_scale)) / sqrt(2)` is our inference. With few rows, one seed that "
         "switches an input off, at the upper bound of 100, adds 10 to a mean, so those entries turn on which "
-        "local optimum is found. The median difference from the published values:",
+        "local optimum is found. So do LOO's at every size: they are not reproduced. The median difference "
+        "from the published values:",
         pd.DataFrame([_agreement(*table) for table in tables.items()]),
         "## Figure 4.8: two inputs that matter equally",
         "Published: the values of Table 4.3, as bars.",

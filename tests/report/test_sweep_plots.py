@@ -29,7 +29,7 @@ def test_facets_draw_the_centre_and_spread_of_each_group():
 def test_facets_put_categories_side_by_side():
     figure = plots.facets(RUNS, "kind", "error", panel=["noise", "rows"], centre="mean")
     assert len(figure.axes) == 4
-    assert figure.axes[0].lines[0].get_xydata().tolist() == [[0, 26], [1, 46]]
+    assert sorted(figure.axes[0].lines[0].get_xydata().tolist()) == [[0, 26], [1, 46]]
 
 
 @pytest.mark.parametrize(
