@@ -1,11 +1,9 @@
 """How wide an interval must be, judged by the leave-one-out residuals."""
 
-from numbers import Real
-
 import numpy as np
 from scipy.special import stdtrit
 
-from hpsearch.errors import InputError
+from hpsearch.checks import require_level
 from hpsearch.gp.problem import Array
 
 TAIL_POINTS_FOR_HALF_TRUST = 3.0
@@ -19,8 +17,7 @@ def interval_multiplier(z: Array, level: float, n_points: int, n_parameters: int
     beyond it, which allows for tails of any shape. The residuals flatter the model, since its
     parameters were tuned on the same points, so the result is widened by their number per point.
     """
-    if not (isinstance(level, Real) and 0 < level < 1):
-        raise InputError(f"level must lie between 0 and 1, such as 0.95; got {level!r}.")
+    require_level(level)
     n = min(n_points, len(z))
     student = stdtrit(max(n - 1, 1), (1 + level) / 2) * max(float(np.sqrt(np.mean(z**2))), 1.0)
     measured = np.quantile(np.abs(z), min(level * (n + 1) / n, 1.0))

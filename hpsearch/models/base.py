@@ -12,13 +12,13 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from hpsearch.checks import require_count
 from hpsearch.errors import HpsearchWarning, InputError, unknown_name
 from hpsearch.gp.predictive import Flat
 from hpsearch.gp.problem import Array
 from hpsearch.gp.threads import threads_for
 from hpsearch.models.fitted import LARGEST_EXPONENT, Fitted, Learned
 from hpsearch.models.limits import require_joint_size
-from hpsearch.models.options import require_count
 from hpsearch.models.preparation import fit_prepared
 from hpsearch.models.readings import Readings
 from hpsearch.models.targets import match_errors, match_targets, split_targets

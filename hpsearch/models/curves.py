@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from numbers import Integral
 from typing import Any
 
+from hpsearch.checks import whole
 from hpsearch.data.names import select_columns
 from hpsearch.errors import InputError, unknown_name
 from hpsearch.gp.features import DERIVATIVES
@@ -72,11 +73,7 @@ def checked_name(kind: str, name: Any, known: Collection[str]) -> str:
 
 
 def checked_dimension(curve: str, dimension: Any, length: int) -> int:
-    if (
-        isinstance(dimension, bool)
-        or not isinstance(dimension, Integral)
-        or not 0 <= int(dimension) <= length
-    ):
+    if not whole(0, length).admits(dimension):
         raise InputError(
             f"The dimension of curve {curve!r} must be a whole number from 1 to its {length} columns, "
             f"or 0 for no projection; got {dimension!r}. For several curves, give a dict by name."

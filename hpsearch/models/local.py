@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from hpsearch.checks import require_count, require_number
 from hpsearch.errors import InputError
 from hpsearch.gp.kernels import Kernel
 from hpsearch.gp.local.approximation import Local
@@ -10,7 +11,6 @@ from hpsearch.gp.model import Model
 from hpsearch.gp.objectives import Objective
 from hpsearch.gp.observations import Observations
 from hpsearch.models.approximate import ApproximateGP
-from hpsearch.models.options import require_count, require_number
 
 MOST_NEIGHBOURS = 1000
 MOST_TUNING_CELLS = 50_000_000  # of all the neighbourhoods' matrices, which an evaluation holds at once

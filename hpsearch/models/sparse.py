@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hpsearch.checks import require_count
 from hpsearch.errors import InputError
 from hpsearch.gp import objectives
 from hpsearch.gp.kernels import Kernel, White
@@ -15,7 +16,6 @@ from hpsearch.gp.observations import Observations
 from hpsearch.gp.sparse.approximation import Sparse
 from hpsearch.models.approximate import ApproximateGP
 from hpsearch.models.fitted import Fitted
-from hpsearch.models.options import require_count
 from hpsearch.models.readings import reading
 from hpsearch.models.tuned import log_marginal_likelihood
 

@@ -1,13 +1,13 @@
 """What to measure next."""
 
 import warnings
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from hpsearch.checks import whole
 from hpsearch.data.prediction import making_room
 from hpsearch.errors import HpsearchWarning, InputError, unknown_name
 from hpsearch.gp.acquisition import rules
@@ -83,8 +83,7 @@ def suggest(
 def _check(direction: str, n: object, shapes_candidates: bool) -> None:
     if not isinstance(direction, str) or direction not in SIGNS:
         raise unknown_name("direction", direction, SIGNS)
-    if not isinstance(n, Integral) or not 1 <= int(n) <= MOST_SUGGESTIONS:
-        raise InputError(f"n must be a whole number from 1 to {MOST_SUGGESTIONS:,}; got {n!r}.")
+    whole(1, MOST_SUGGESTIONS).require("n", n)
     if shapes_candidates:
         raise InputError("Candidates are taken as they are, so steps and sums do not apply: leave them out.")
 

@@ -3,12 +3,12 @@
 import math
 from abc import abstractmethod
 from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hpsearch.checks import finite
 from hpsearch.errors import InputError, unknown_name
 from hpsearch.gp import objectives
 from hpsearch.gp.kernels import Kernel
@@ -102,11 +102,11 @@ def log_marginal_likelihood(fit: Fitted) -> float:
     return value - float(logarithms.sum())
 
 
-def learned_or_fixed(name: str, setting: object) -> float | None:
+def learned_or_fixed(name: str, setting: Any) -> float | None:
     """None for "learn", else the variance given."""
     if isinstance(setting, str) and setting == "learn":
         return None
-    if isinstance(setting, bool) or not isinstance(setting, Real) or not 0 <= float(setting) < math.inf:
+    if not finite(0).admits(setting):
         raise InputError(
             f"{name} must be 'learn' or a variance of at least 0, but got {setting!r}. "
             "An error for each row goes to fit(X, y, noise_variance=...)."

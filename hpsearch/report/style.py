@@ -35,7 +35,7 @@ from hpsearch.report.wording import compact
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness, with grey
 # for its yellow, which is lost on white.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8c8c8c")
-BLUE, RED, GREEN, PINK, ORANGE, SKY, BLACK = COLOURS[:7]
+BLUE, RED, GREEN, PINK, ORANGE, SKY = COLOURS[:6]
 INK, GREY, PALE = "#1c2733", "#66717e", "#c5ccd4"
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", ">", "p", "h", "*", "d")
 DASHES = ("-", (0, (5, 1.5)), (0, (1.2, 1.2)), (0, (5, 1.5, 1.2, 1.5)))

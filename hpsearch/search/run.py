@@ -1,12 +1,12 @@
 """Run one sampler on one problem. Optuna is imported only for the samplers that need it."""
 
-import math
 import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
+from hpsearch.checks import Rule, finite, whole
 from hpsearch.errors import InputError
 from hpsearch.gp.problem import Array, Problem
 from hpsearch.gp.trace import Step, Trace
@@ -73,20 +73,18 @@ def run_search(
 def check_budget(**budget: object) -> None:
     """Refuse any of `run_search`'s numeric options that makes no sense. None is always allowed."""
     for name, value in budget.items():
-        kind, allowed, wanted = _BUDGET_RULES[name]
-        if value is not None and (
-            isinstance(value, bool) or not isinstance(value, kind) or not allowed(value)
-        ):
-            raise InputError(f"{name} must be {wanted}, or None; got {value!r}.")
+        rule = _BUDGET_RULES[name]
+        if value is not None and not rule.admits(value):
+            raise InputError(f"{name} must be {rule.wanted}, or None; got {value!r}.")
 
 
-_BUDGET_RULES: dict[str, tuple[type, Callable[[Any], bool], str]] = {
-    "n_trials": (Integral, lambda n: n >= 1, "a whole number of at least 1"),
-    "n_restarts": (Integral, lambda n: n >= 0, "a whole number of at least 0"),
-    "timeout": (Real, lambda seconds: seconds > 0, "a positive number of seconds"),
-    "tol": (Real, lambda nats: 0 <= nats < math.inf, "a finite number of nats, at least 0"),
-    "n_jobs": (Integral, lambda n: n != 0, "a number of workers, or -1 for every core"),
-    "seed": (Integral, lambda n: n >= 0, "a whole number of at least 0 (it is also called random_state)"),
+_BUDGET_RULES = {
+    "n_trials": whole(1),
+    "n_restarts": whole(0),
+    "timeout": Rule(Real, lambda seconds: seconds > 0, "a positive number of seconds"),
+    "tol": finite(0)._replace(wanted="a finite number of nats, at least 0"),
+    "n_jobs": Rule(Integral, lambda n: n != 0, "a number of workers, or -1 for every core"),
+    "seed": whole(0)._replace(wanted="a whole number of at least 0 (it is also called random_state)"),
 }
 
 

@@ -4,7 +4,6 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Integral
 from typing import ClassVar
 
 from hpsearch.gp.factor import Factor
@@ -50,10 +49,6 @@ class Objective(ABC):
     def reported(self, value: float) -> float:
         """The textbook criterion, from the value that is searched."""
         return value
-
-
-def is_count(value: object, least: int) -> bool:
-    return isinstance(value, Integral) and int(value) >= least
 
 
 def gaussian(

@@ -6,9 +6,10 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from hpsearch.checks import whole
 from hpsearch.errors import InputError
 from hpsearch.gp.factor import Factor, cholesky, mean_coefficients
-from hpsearch.gp.objectives.base import Objective, Score, gaussian, is_count
+from hpsearch.gp.objectives.base import Objective, Score, gaussian
 from hpsearch.gp.objectives.marginal import likelihood_score, likelihood_weights
 from hpsearch.gp.problem import Array
 
@@ -27,7 +28,7 @@ class CLML(Objective):
     name = "clml"
 
     def __post_init__(self) -> None:
-        if not (0 <= self.fraction < 1 and is_count(self.n_subsets, 1) and is_count(self.seed, 0)):
+        if not (0 <= self.fraction < 1 and whole(1).admits(self.n_subsets) and whole(0).admits(self.seed)):
             raise InputError(
                 f"CLML needs 0 <= fraction < 1, at least one subset and a whole seed from 0, but got {self}."
             )

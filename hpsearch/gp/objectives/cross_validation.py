@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hpsearch.checks import whole
 from hpsearch.errors import InputError
 from hpsearch.gp.factor import Factor, cholesky
 from hpsearch.gp.held_out import Blocks, HeldOut, single_rows
-from hpsearch.gp.objectives.base import SMALLEST_VARIANCE, Objective, Score, gaussian, is_count
+from hpsearch.gp.objectives.base import SMALLEST_VARIANCE, Objective, Score, gaussian
 from hpsearch.gp.problem import Array
 
 
@@ -74,7 +75,7 @@ class KFold(LOODensity):
     name = "kfold"
 
     def __post_init__(self) -> None:
-        if not (is_count(self.n_folds, 2) and is_count(self.seed, 0)):
+        if not (whole(2).admits(self.n_folds) and whole(0).admits(self.seed)):
             raise InputError(f"KFold needs at least 2 folds and a whole seed from 0, but got {self}.")
 
     def blocks(self, n_rows: int) -> Blocks:

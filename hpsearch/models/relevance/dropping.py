@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 from sklearn.base import clone
 
+from hpsearch.checks import require_count
 from hpsearch.data.splits import Rows, Split, Splits, corrected_error
 from hpsearch.errors import HpsearchWarning, InputError
 from hpsearch.gp.problem import Array
 from hpsearch.gp.trace import clock
-from hpsearch.models.options import require_count
 from hpsearch.models.relevance.importance import total_effects
 from hpsearch.models.relevance.probe import Probe, inputs_of
 

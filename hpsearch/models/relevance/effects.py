@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from hpsearch.errors import InputError, unknown_name
+from hpsearch.checks import require_count, require_level
+from hpsearch.errors import unknown_name
 from hpsearch.gp.problem import Array
-from hpsearch.models.options import require_count
 from hpsearch.models.relevance.importance import leading, total_effects
 from hpsearch.models.relevance.probe import Probe, scalars_of
 
@@ -36,8 +36,7 @@ def main_effects(
     An input that is itself a curve has no main effect.
     """
     require_count("n_points", n_points, 2)
-    if not 0 < level < 1:
-        raise InputError(f"level must lie between 0 and 1, such as 0.95; got {level!r}.")
+    require_level(level)
     names = (
         None if inputs is None else [inputs] if isinstance(inputs, str) else [str(name) for name in inputs]
     )

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from hpsearch.checks import require_count
 from hpsearch.gp.problem import Array
-from hpsearch.models.options import require_count
 from hpsearch.models.relevance.probe import Probe
 
 if TYPE_CHECKING:

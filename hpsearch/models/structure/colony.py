@@ -9,6 +9,7 @@ import numpy as np
 from optuna.samplers import BaseSampler
 from optuna.trial import FrozenTrial
 
+from hpsearch.checks import Rule
 from hpsearch.errors import InputError
 from hpsearch.gp.problem import Array
 from hpsearch.models.structure.space import OFF, StructureSpace, dimension_parameter, switch_parameter
@@ -26,7 +27,7 @@ class StructureSettings(ColonySettings):
     """At first a scalar's link to "on" is this many times as strong as its link to "off"."""
     dop_curves: float = setting(1.0, POSITIVE)
     """The same for a curve."""
-    delta: float | None = setting(None, (Real, lambda delta: delta >= 0, "a number of at least 0"))
+    delta: float | None = setting(None, Rule(Real, lambda delta: delta >= 0, "a number of at least 0"))
     """By index, dimensions up to `delta + 1` start at full strength. By default it grows with the rows."""
     dispr: float = setting(1.4, POSITIVE)
     """How many dimensions further the strength has halved."""

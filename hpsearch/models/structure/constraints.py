@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
+from hpsearch.checks import whole
 from hpsearch.errors import InputError
 from hpsearch.gp.bases import BASES
 from hpsearch.gp.features import DERIVATIVES, DISTANCES
@@ -65,7 +65,7 @@ class CurveConstraints:
             raise InputError(f"Curve {name!r} has both a fixed and a maximum dimension. Give one of them.")
         if fixed is not None:
             return range(checked_dimension(name, fixed, length), fixed + 1)
-        if most is not None and not (isinstance(most, Integral) and int(most) >= 1):
+        if most is not None and not whole(1).admits(most):
             raise InputError(
                 f"The maximum dimension of curve {name!r} must be a whole number of at least 1; "
                 f"got {most!r}. For no projection, use dimensions=0."

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hpsearch.data.names import count
+from hpsearch.checks import whole
 from hpsearch.errors import InputError
 from hpsearch.models.functional import FunctionalGPRegressor
 from hpsearch.models.structure.exploration import Exploration
 from hpsearch.models.structure.fitness import folds_of, q2
 from hpsearch.models.structure.space import Structure
 from hpsearch.models.training import require_aligned
+from hpsearch.wording import counted
 
 PROJECTION_COLUMNS = {"distance": "string", "dimension": "Int64", "basis": "string", "derivative": "Int64"}
 
@@ -42,7 +43,7 @@ class StructureSelection:
     def criterion(self) -> str:
         """What `q2` measures."""
         n_splits = len(self._plan.fitness.held_out)
-        return f"Q2 over {count(n_splits, 'hold-out split')}" if n_splits else "leave-one-out Q2"
+        return f"Q2 over {counted(n_splits, 'hold-out split')}" if n_splits else "leave-one-out Q2"
 
     @cached_property
     def log(self) -> pd.DataFrame:
@@ -91,7 +92,7 @@ class StructureSelection:
 
     def estimator(self, rank: int = 0) -> FunctionalGPRegressor:
         """The structure in this row of `log`, not yet fitted."""
-        if not isinstance(rank, int | np.integer) or not 0 <= rank < self.n_explored:
+        if not whole(0, self.n_explored - 1).admits(rank):
             raise InputError(f"rank must be a row of the log, from 0 to {self.n_explored - 1}; got {rank!r}.")
         return self._plan.fitness.estimator(self.structures[rank])
 

@@ -2,9 +2,9 @@
 
 import math
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 from zlib import crc32
 
@@ -14,16 +14,16 @@ from optuna.distributions import BaseDistribution
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
-from hpsearch.errors import InputError, unknown_name
+from hpsearch.checks import Rule, finite, whole
+from hpsearch.errors import unknown_name
 from hpsearch.gp.problem import Array
 from hpsearch.search.samplers.cube import CubeSampler, from_unit, to_unit
 from hpsearch.search.samplers.pheromones import N_BANDS, Decision, Node, Pheromones
 
-Rule = tuple[type, Callable[[Any], bool], str]
-COUNT: Rule = (Integral, lambda n: n >= 1, "a whole number of at least 1")
-SHARE: Rule = (Real, lambda share: 0 <= share <= 1, "a number from 0 to 1")
-POSITIVE: Rule = (Real, lambda x: 0 < x < math.inf, "a positive number")
-SWITCH: Rule = (bool, lambda _: True, "True or False")
+COUNT = whole(1)
+SHARE = finite(0, 1)
+POSITIVE = Rule(Real, lambda x: 0 < x < math.inf, "a positive number")
+SWITCH = Rule(bool, lambda _: True, "True or False")
 
 # Shared by all colonies, so that a sampler holds no lock and can be copied and pickled.
 _ONE_ANT_AT_A_TIME = threading.RLock()
@@ -54,9 +54,8 @@ class ColonySettings:
 
     def __post_init__(self) -> None:
         for described in fields(self):
-            (kind, allowed, wanted), value = described.metadata["rule"], getattr(self, described.name)
-            if value is not described.default and not (isinstance(value, kind) and allowed(value)):
-                raise InputError(f"The colony's {described.name} must be {wanted}; got {value!r}.")
+            if (value := getattr(self, described.name)) is not described.default:
+                described.metadata["rule"].require(f"The colony's {described.name}", value)
 
 
 @dataclass

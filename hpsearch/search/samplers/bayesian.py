@@ -5,7 +5,7 @@ import threading
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from optuna.search_space import IntersectionSearchSpace
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
+from hpsearch.checks import require_count
 from hpsearch.errors import HpsearchWarning, InputError
 from hpsearch.gp import kernels
 from hpsearch.gp.acquisition import rules
@@ -53,7 +54,7 @@ class GPSampler(CubeSampler):
         compress: bool = True,
     ) -> None:
         super().__init__(seed)
-        _require_count("n_startup_trials", n_startup_trials, 0)
+        require_count("n_startup_trials", n_startup_trials, 0)
         self.acquisition, self.n_startup_trials = rules.make(acquisition), n_startup_trials
         self._settings = _settings(kernels.make(kernel), noise_ratio, refit_every, compress)
         self._pool = None if candidates is None else Pool(candidates)
@@ -155,13 +156,8 @@ def _settings(kernel: kernels.Kernel, noise_ratio: Any, refit_every: int | None,
     if noise_ratio is not None and not (isinstance(noise_ratio, Real) and 0 <= float(noise_ratio) < math.inf):
         raise InputError(f"noise_ratio must be at least 0, or None to learn it; got {noise_ratio!r}.")
     if refit_every is not None:
-        _require_count("refit_every", refit_every, 1)
+        require_count("refit_every", refit_every, 1)
     return Settings(kernel, None if noise_ratio is None else float(noise_ratio), refit_every, compress)
-
-
-def _require_count(name: str, value: object, least: int) -> None:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number of at least {least}; got {value!r}.")
 
 
 def _require_one_objective(study: Study) -> None:

@@ -1,0 +1,49 @@
+"""What a numeric option must be, and the error that says so."""
+
+import math
+from collections.abc import Callable
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+from hpsearch.errors import InputError
+
+
+class Rule(NamedTuple):
+    kind: type
+    allowed: Callable[[Any], bool]
+    wanted: str
+    """The words that follow "must be"."""
+
+    def admits(self, value: object) -> bool:
+        """Python takes True for the number 1, but nobody means it so."""
+        is_of_kind = self.kind is bool if isinstance(value, bool) else isinstance(value, self.kind)
+        return is_of_kind and self.allowed(value)
+
+    def require(self, name: str, value: object) -> None:
+        if not self.admits(value):
+            raise InputError(f"{name} must be {self.wanted}; got {value!r}.")
+
+
+def whole(least: int, most: float = math.inf) -> Rule:
+    return Rule(Integral, lambda n: least <= n <= most, f"a whole number {_range(least, most)}")
+
+
+def finite(low: float, high: float = math.inf) -> Rule:
+    return Rule(Real, lambda x: low <= x <= high and math.isfinite(x), f"a number {_range(low, high)}")
+
+
+def require_count(name: str, value: object, least: int) -> None:
+    whole(least).require(name, value)
+
+
+def require_number(name: str, value: object, low: float, high: float = math.inf) -> None:
+    finite(low, high).require(name, value)
+
+
+def require_level(level: object) -> None:
+    if not (isinstance(level, Real) and 0 < float(level) < 1):
+        raise InputError(f"level must lie between 0 and 1, such as 0.95; got {level!r}.")
+
+
+def _range(low: float, high: float) -> str:
+    return f"of at least {low:,g}" if high == math.inf else f"from {low:,g} to {high:,g}"
