@@ -11,9 +11,10 @@ from hpsearch.data.checks.codes import mask_codes
 from hpsearch.data.checks.columns import is_category, merged_cell_hint, reason_to_leave_out
 from hpsearch.data.checks.remarks import remarks, rows_named
 from hpsearch.data.checks.spellings import merge_spellings
-from hpsearch.data.names import Selection, count, find_name, listed, select_columns, shell_word
+from hpsearch.data.names import Selection, find_name, select_columns, shell_word
 from hpsearch.data.tables import FilePath, open_table
 from hpsearch.errors import InputError
+from hpsearch.wording import counted, listed
 
 _FEWEST_ROWS = 2
 _WORTH_REGAINING = 0.1  # of the rows
@@ -180,7 +181,7 @@ def _gaps_note(table: pd.DataFrame, gaps: pd.DataFrame) -> str:
     names = per_column[per_column > 0].sort_values(ascending=False, kind="stable").index
     causes = listed(names, lambda name: f"{name!r}{merged_cell_hint(table[name])}")
     note = (
-        f"Left out {count((per_row > 0).sum(), 'row')} with a missing or infinite value in {causes}: "
+        f"Left out {counted((per_row > 0).sum(), 'row')} with a missing or infinite value in {causes}: "
         f"{rows_named(table.index[per_row > 0])}."
     )
     regained = gaps[per_row == 1].sum()
@@ -222,8 +223,8 @@ def _other_outputs(inputs: list[Any], roles: _Roles) -> list[str]:
 
 def _headline(X: pd.DataFrame, y: pd.Series, n_rows: int) -> str:
     def described(name: Hashable) -> str:
-        return f"{name!r} ({count(X[name].nunique(), 'level')})" if is_category(X[name]) else repr(name)
+        return f"{name!r} ({counted(X[name].nunique(), 'level')})" if is_category(X[name]) else repr(name)
 
     rows = f"all {n_rows:,}" if len(X) == n_rows else f"{len(X):,} of {n_rows:,}"
-    inputs = f"{count(X.shape[1], 'input')}: {listed(X, described, most=30)}"
+    inputs = f"{counted(X.shape[1], 'input')}: {listed(X, described, most=30)}"
     return f"Using {rows} rows to predict {y.name!r} from {inputs}."

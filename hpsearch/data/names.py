@@ -3,11 +3,12 @@
 import re
 import shlex
 import unicodedata
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
 from hpsearch.errors import InputError, unknown_name
+from hpsearch.wording import listed
 
 Selection = str | int | Iterable[Hashable]
 
@@ -43,22 +44,9 @@ def without_unit(name: Hashable) -> str:
     return re.sub(r"\s*(\[[^\[\]]*\]|\([^()]*\))$", "", str(name))
 
 
-def listed(items: Iterable[Any], form: Callable[[Any], str] = repr, most: int = 8) -> str:
-    """The first few items as a phrase."""
-    items = list(items)
-    shown = [form(item) for item in items[:most]]
-    if len(items) > most:
-        shown.append(f"{len(items) - most:,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
-
-
 def lines_named(labels: Iterable[Any], noun: str = "line") -> str:
     labels = list(labels)
     return f"{noun}{'s' * (len(labels) != 1)} {listed(labels, str)}"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (int(number) != 1)}"
 
 
 def shell_word(text: object) -> str:

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from hpsearch.data.checks.spellings import plain_spelling
-from hpsearch.data.names import count, lines_named, listed, matching_names
+from hpsearch.data.names import lines_named, matching_names
 from hpsearch.data.reading.cells import MISSING_AMONG_WORDS
 from hpsearch.data.reading.numbers import parse_number
 from hpsearch.data.tables import FilePath, TableFile, open_table
 from hpsearch.errors import HpsearchWarning, InputError
+from hpsearch.wording import counted, listed
 
 if TYPE_CHECKING:
     from hpsearch.models.base import Surrogate
@@ -168,4 +169,4 @@ class _Finding:
 
     def sentence(self, form: str) -> str:
         lines = lines_named(self._lines) + ", among others" * (self.n_rows > len(self._lines))
-        return form.format(rows=count(self.n_rows, "row"), names=listed(self._names), lines=lines)
+        return form.format(rows=counted(self.n_rows, "row"), names=listed(self._names), lines=lines)

@@ -10,6 +10,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from hpsearch.errors import InputError
+from hpsearch.wording import counted
 
 Rows = NDArray[np.intp]
 
@@ -42,8 +43,8 @@ class Splits:
             together = "identical inputs" if groups is None else "identical inputs or of one group"
             raise InputError(
                 f"Too little data to hold any out: rows with {together} must stay together, which leaves "
-                f"{self.n_units} independent set(s) among {len(X)} row(s). Measure more distinct settings"
-                + ("." if groups is None else ", or give finer groups.")
+                f"{counted(self.n_units, 'independent set')} among {counted(len(X), 'row')}. "
+                "Measure more distinct settings" + ("." if groups is None else ", or give finer groups.")
             )
 
     def __getitem__(self, repeat: int) -> Split:

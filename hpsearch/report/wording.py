@@ -6,6 +6,9 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from hpsearch.wording import counted as counted
+from hpsearch.wording import listed
+
 MISSING = "\N{EN DASH}"
 
 
@@ -64,13 +67,7 @@ def duration(seconds: float) -> str:
     return f"{compact(seconds / 3600, 2)} h"
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def listing(names: Iterable[object], most: int = 6) -> str:
-    """'a, b and c', ending in 'and 4 more' past `most` names."""
-    words = [str(name) for name in names]
-    if len(words) > most:
-        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    """Unquoted, in at most `most` parts, of which 'and 4 more' is one."""
+    names = list(names)
+    return listed(names, str, most - (len(names) > most))

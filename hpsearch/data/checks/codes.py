@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 import numpy as np
 import pandas as pd
 
-from hpsearch.data.names import listed
+from hpsearch.wording import listed
 
 _ALL_NINES = re.compile(r"-99+(\.9+)?|-9\.99|9999+(\.9+)?|999\.9+|-32768|-32767|9\.9+\d*e\+3[67]")
 _ROUND = re.compile(r"-[1-9]00+")

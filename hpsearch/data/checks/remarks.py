@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from hpsearch.data.checks.columns import is_category, is_constant
-from hpsearch.data.names import count, lines_named, listed
+from hpsearch.data.names import lines_named
+from hpsearch.wording import counted, listed
 
 _NEAR_COPY, _SAME_ORDER = 0.99, 0.999  # correlations: of the values, and of their ranks
 _SUBTOTAL = re.compile(r".*totals?|sum|mean|average", re.IGNORECASE)
@@ -39,7 +40,7 @@ def _replicates(X: pd.DataFrame, y: pd.Series) -> Iterator[str]:
     if (n_settings := len(pd.unique(settings))) < len(X):
         n_copies = pd.DataFrame({"setting": settings, "y": y.to_numpy()}).duplicated().sum()
         copies = f" Exact copies of another row, target included: {n_copies:,}." if n_copies else ""
-        yield f"With replicates, the {len(X):,} rows hold {count(n_settings, 'distinct setting')}.{copies}"
+        yield f"With replicates, the {len(X):,} rows hold {counted(n_settings, 'distinct setting')}.{copies}"
 
 
 def _subtotals(column: pd.Series) -> Iterator[str]:

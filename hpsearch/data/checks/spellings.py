@@ -7,7 +7,7 @@ from collections.abc import Hashable
 import pandas as pd
 
 from hpsearch.data.checks.columns import is_category
-from hpsearch.data.names import listed
+from hpsearch.wording import listed
 
 
 def plain_spelling(label: Hashable) -> str:

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from hpsearch.data.names import count, lines_named
+from hpsearch.data.names import lines_named
 from hpsearch.data.reading.cells import Record, filled, tally
 from hpsearch.data.reading.headers import looks_like_units
 from hpsearch.data.reading.layout import Layout
 from hpsearch.errors import InputError
+from hpsearch.wording import counted
 
 SUMMARY_LABEL = re.compile(
     r"((grand |sub-? ?)?totals?|summe?|gesamt|mean|average|avg|median|std\.? ?(dev)?|sd|min|max|count)[:.]?",
@@ -91,7 +92,7 @@ class Body:
         if len(cells) > last_needed and not filled(cells[layout.width :]):
             return (cells + [""] * layout.width)[: layout.width]
         raise InputError(
-            f"Line {line} has {count(len(cells), 'field')} where the table has {max(layout.names) + 1}. "
+            f"Line {line} has {counted(len(cells), 'field')} where the table has {max(layout.names) + 1}. "
             f"Correct the line, or leave it out with --skip {line}. If the file is cut into cells "
             "at the wrong character, pass --separator."
         )

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from hpsearch.data.names import count, listed
 from hpsearch.data.reading.cells import filled
 from hpsearch.errors import InputError
+from hpsearch.wording import counted, listed
 
 _UNIT = re.compile(
     r"""[(\[].*[)\]] | .*[°%²³µ].* | [-1] | units?:? | deg\w* | ppm | rpm | psi | atm | min | hrs?
@@ -89,6 +89,6 @@ def _given_names(given: Sequence[str] | str, used: set[int], header: list[str] |
         if len(positions) == len(names) and all(names):
             return dict(zip(sorted(positions), names, strict=True))
     raise InputError(
-        f"--names gives {count(sum(map(bool, names)), 'name')}, "
-        f"but the table has {count(len(used), 'column')}."
+        f"--names gives {counted(sum(map(bool, names)), 'name')}, "
+        f"but the table has {counted(len(used), 'column')}."
     )

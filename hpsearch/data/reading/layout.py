@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from hpsearch.data.names import count, lines_named
+from hpsearch.data.names import lines_named
 from hpsearch.data.reading.cells import Record, filled
 from hpsearch.data.reading.headers import column_names, uncommented
 from hpsearch.data.reading.options import ReadOptions
 from hpsearch.data.reading.shape import Shape
 from hpsearch.errors import InputError
+from hpsearch.wording import counted
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,9 @@ def _refuse_other_width(header: Record, body: list[Record], rows: list[list[str]
         return
     row_line = next(number for number, cells in body if cells is rows[0])
     raise InputError(
-        f"The header on line {line} has {count(n_names, 'name')}, but the rows from line {row_line} on have "
-        f"{count(n_fields, 'field')}, so the names cannot be matched to the columns. Correct the header, or "
-        f"name all {len(used)} columns with --names A,B,..., or pass --header 0 to have them numbered. "
+        f"The header on line {line} has {counted(n_names, 'name')}, but the rows from line {row_line} on "
+        f"have {counted(n_fields, 'field')}, so the names cannot be matched to the columns. "
+        f"Correct the header, or name all {len(used)} columns with --names A,B,..., "
+        "or pass --header 0 to have them numbered. "
         f"Line {row_line} reads: {' | '.join(rows[0][:12])[:200]}"
     )

@@ -16,10 +16,11 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from hpsearch.data.names import find_name, listed
+from hpsearch.data.names import find_name
 from hpsearch.data.reading.cells import Record, tally
 from hpsearch.data.reading.numbers import reads_either_way
 from hpsearch.errors import InputError
+from hpsearch.wording import listed
 
 MAX_CELLS = 100_000_000
 _SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # xlsx and ods; xls

@@ -20,6 +20,7 @@ from hpsearch.gp.posterior import Posterior, at_scale, with_more_jitter
 from hpsearch.gp.predictive import Predictive
 from hpsearch.gp.problem import Array, Problem
 from hpsearch.gp.threads import threads_for
+from hpsearch.wording import counted
 
 ROUGH_NEIGHBOURHOODS = 8
 CENTRES_PER_NEIGHBOURHOOD = 4  # that are tried, since some lie where the target is flat
@@ -79,9 +80,8 @@ class Local(Approximation):
     def notes(self, tuned_on: Problem, posterior: Predictive) -> list[str]:
         n, notes = len(self.observations), []
         if isinstance(tuned_on, LocalLoss):
-            count = len(tuned_on.parts)
             notes.append(
-                f"Local approximation: tuned on {count} neighbourhood{'s' * (count > 1)} of "
+                f"Local approximation: tuned on {counted(len(tuned_on.parts), 'neighbourhood')} of "
                 f"{self.size:,} rows, out of {n:,}."
             )
         if isinstance(posterior, LocalPosterior):
