@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,12 @@ import numpy as np
 from hpsearch.gp.problem import Array, Evaluation, Problem
 
 # Cost is processor time: waiting for a core that another worker holds is not the method's fault.
-clock = time.process_time
+# Work that is held to one thread sets `time.thread_time`, which leaves out a worker's own threads too.
+timer: ContextVar[Callable[[], float]] = ContextVar("timer", default=time.process_time)
+
+
+def clock() -> float:
+    return timer.get()()
 
 
 class BudgetSpent(Exception):

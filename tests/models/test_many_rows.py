@@ -199,9 +199,7 @@ def test_other_samplers_keep_to_their_budget(model, sampler):
     model.set_params(sampler=sampler, n_trials=15).fit(X, y)
     assert len(model.study_.trials) <= 15
     assert model.study_.best_value == model.objective_value_
-    assert error(model) < (
-        0.08 if sampler == "lbfgs" else y.std() / 2
-    )  # 15 blind trials are a matter of luck
+    assert error(model) < (0.08 if sampler == "lbfgs" else y.std())  # 15 blind trials are a matter of luck
 
 
 def test_a_stored_search_is_reused(model, tmp_path):

@@ -1,6 +1,7 @@
 """A unit of work, what it yields, and how a worker of any kind performs it."""
 
 import gc
+import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from hpsearch.errors import HpsearchWarning, InputError
+from hpsearch.gp.trace import timer
 from hpsearch.search.journal import Journal, Progress
 
 
@@ -126,9 +128,11 @@ def _undisturbed() -> Iterator[None]:
     than a small search. One thread also makes the arithmetic the same wherever the task runs.
     """
     gc.freeze()
+    token = timer.set(time.thread_time)
     try:
         with _thread_pools().limit(limits=1), warnings.catch_warnings():
             warnings.simplefilter("ignore", HpsearchWarning)  # a model keeps them, as its notes
             yield
     finally:
+        timer.reset(token)
         gc.unfreeze()
