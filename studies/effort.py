@@ -79,7 +79,7 @@ def savings(runs: pd.DataFrame, few: int, many: int) -> dict[str, str]:
 
 def main() -> None:
     args = sweeping.options("effort", __doc__).parse_args()
-    families, rows, seeds = (list(FAMILIES)[1:2], ROWS[:2], 2) if args.quick else (FAMILIES, ROWS, SEEDS)
+    families, rows, seeds = (list(FAMILIES)[1:2], ROWS[:3], 2) if args.quick else (FAMILIES, ROWS, SEEDS)
     runs = pd.concat(
         sweeping.sweep(
             args,

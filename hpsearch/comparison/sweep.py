@@ -25,6 +25,7 @@ from hpsearch.comparison.scores import SCORES, score
 from hpsearch.errors import HpsearchWarning, InputError, unknown_name
 from hpsearch.models.base import Surrogate
 from hpsearch.models.catalogue import make_model
+from hpsearch.models.tuning import start_params
 from hpsearch.report.wording import counted
 from hpsearch.search.journal import Journal
 from hpsearch.search.run import check_budget
@@ -194,6 +195,8 @@ class _Models(_Maker):
             raise unknown_name("setting", setting, sorted({*known, *self.spoken_for, *self.parameters}))
         if getattr(estimator.set_params(**options), "target_transform", None) == "auto":
             raise InputError("A fit in a sweep is one search: sweep target_transform over None and 'log'.")
+        if (start := getattr(estimator, "start_from", None)) is not None:
+            estimator.set_params(start_from=start_params(start))  # a file counts by what it holds
         return estimator
 
 

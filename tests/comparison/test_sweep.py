@@ -66,6 +66,16 @@ def test_a_changed_file_is_not_answered_from_storage(tmp_path):
     assert errors[1] == pytest.approx(8 * errors[0], rel=1e-3)
 
 
+def test_a_changed_start_is_not_answered_from_storage(tmp_path):
+    start = tmp_path / "start.npz"
+    for seed in (1, 2):
+        similar = GPRegressor().fit(*data(15, seed)[:2])
+        similar.save(start)
+        model = GPRegressor(start_from=start, sampler=None)
+        runs = hpsearch.sweep(data, {"rows": 15}, model, seeds=1, storage=tmp_path / "sweep.db")
+        assert runs["length_scale[x0]"][0] == pytest.approx(similar.length_scales_[0])
+
+
 @pytest.mark.parametrize("where", ["n_jobs", "scheduler"])
 def test_workers_find_the_same(where, request):
     workers = 2 if where == "n_jobs" else request.getfixturevalue("scheduler")
