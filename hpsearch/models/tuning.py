@@ -1,7 +1,7 @@
 """From an estimator's search options to a finished search."""
 
-import hashlib
 import os
+import secrets
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -118,7 +118,7 @@ def _own_journal(
     options = {k: v for k, v in estimator.get_params(deep=False).items() if k not in NOT_OF_THE_RESULT}
     named = estimator.sampler is None or isinstance(estimator.sampler, str)
     # Nothing tells whether two sampler objects would do the same, so their studies are never reused.
-    sampler = estimator.sampler if named else hashlib.sha256(os.urandom(16)).hexdigest()
+    sampler = estimator.sampler if named else secrets.token_hex(16)
     key = fingerprint(
         [type(estimator).__name__, options | {"random_state": seed}, sampler, data, list(starts)]
     )

@@ -1,4 +1,4 @@
-"""Everything we know of Optuna's tables. Its own storage takes 20 ms a trial; this takes a hundredth."""
+"""Everything we know of Optuna's tables. Its own storage is slow, since it commits trial by trial."""
 
 import json
 import math
