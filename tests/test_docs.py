@@ -30,3 +30,12 @@ def test_links_lead_somewhere():
     ]
     assert links
     assert [(page.name, target) for page, target in links if not (page.parent / target).exists()] == []
+
+
+def test_every_plot_is_in_the_manual():
+    from hpsearch import plots
+
+    names = [name for name, value in vars(plots).items() if callable(value)]
+    manual = (ROOT / "docs" / "report.md").read_text("utf-8")
+    assert names
+    assert [name for name in names if f"`{name}(" not in manual] == []
