@@ -11,7 +11,8 @@ from hpsearch.report.figures.axes import is_category
 from hpsearch.report.figures.predictions import LEVEL, coverage_by_level
 from hpsearch.report.figures.tradeoff import finished
 from hpsearch.report.glossary import glossary
-from hpsearch.report.wording import cell, counted, listing, number, percent, span
+from hpsearch.report.wording import cell, listing, number, percent, span
+from hpsearch.wording import counted
 
 Section = dict[str, Any]
 

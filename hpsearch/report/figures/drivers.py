@@ -12,7 +12,8 @@ from hpsearch.errors import InputError
 from hpsearch.models.relevance.probe import scalars_of
 from hpsearch.report.figures.axes import draw_curve, is_category, name_rows, one_target, ranked_scalars
 from hpsearch.report.style import BLUE, GREY, INK, label, legend, log_ticks, new_figure, panels, styled
-from hpsearch.report.wording import compact, counted, percent
+from hpsearch.report.wording import compact, percent
+from hpsearch.wording import counted
 
 if TYPE_CHECKING:
     from hpsearch.models.base import Surrogate

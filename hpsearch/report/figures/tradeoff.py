@@ -23,7 +23,8 @@ from hpsearch.report.style import (
     new_figure,
     styled,
 )
-from hpsearch.report.wording import counted, duration, number
+from hpsearch.report.wording import duration, number
+from hpsearch.wording import counted
 
 SHORTEST_TIME = 1e-4
 """Seconds. A run faster than the clock can tell still needs a place on a logarithmic axis."""
