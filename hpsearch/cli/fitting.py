@@ -61,10 +61,11 @@ class Curves:
 
 
 def fit_model(check: "DataCheck", name: str | None, curves: Curves, options: dict[str, Any]) -> "Surrogate":
-    from hpsearch.models.catalogue import make_model
+    from hpsearch.models.catalogue import default_model, make_model
 
     if not curves.curve:
-        return make_model(name or _default_model(check), **options).fit(check.X, check.y)
+        name = name or default_model(*check.X.drop_duplicates().shape)[0]
+        return make_model(name, **options).fit(check.X, check.y)
     from hpsearch.models.functional import FunctionalGPRegressor
 
     options = options | curves.projection() | ({"kernel": name} if name else {})
@@ -93,17 +94,3 @@ def choose_structure(
         **of_search,
         **fixed,
     )
-
-
-def _default_model(check: "DataCheck") -> Any:
-    from hpsearch.models.catalogue import model_for_size
-    from hpsearch.models.regressor import GPRegressor
-
-    n_settings, n_inputs = check.X.drop_duplicates().shape
-    if (scalable := model_for_size(n_settings, n_inputs)) is None:
-        return GPRegressor()
-    note(
-        f"With {n_settings:,} distinct rows of {n_inputs:,} inputs an exact GP would be slow, "
-        f"so this fits the approximate model {scalable!r}. Choose another with --model."
-    )
-    return scalable

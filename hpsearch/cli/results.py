@@ -68,7 +68,8 @@ def show_result(result: "Comparison", format: Format) -> None:
 
 
 def _leaderboard(result: "Comparison") -> list[str]:
-    from hpsearch.report.wording import counted, duration, number, percent
+    from hpsearch.report.wording import duration, number, percent
+    from hpsearch.wording import counted
 
     board, chosen = result.summary(), result.recommendation.method
     leaders = board[(board.index < LEADERBOARD_ROWS) | (board["method"] == chosen)]

@@ -10,8 +10,9 @@ from hpsearch.comparison.execution.task import Outcome, Task
 from hpsearch.comparison.methods import Method
 from hpsearch.comparison.runs import Run, warm_up
 from hpsearch.gp.trace import clock
-from hpsearch.report.wording import counted, duration
+from hpsearch.report.wording import duration
 from hpsearch.search.journal import Journal
+from hpsearch.wording import counted
 
 SHARE_FOR_RUNS = 0.6
 SHARE_FOR_FINAL_FIT = 0.15

@@ -14,12 +14,11 @@ from hpsearch.comparison.plan import Plan
 from hpsearch.comparison.record import PARTS
 from hpsearch.comparison.result import Comparison
 from hpsearch.errors import HpsearchWarning, unknown_name
-from hpsearch.models.catalogue import model_for_size
-from hpsearch.models.regressor import GPRegressor
+from hpsearch.models.catalogue import default_model
 from hpsearch.models.tuning import seed_of
-from hpsearch.report.wording import counted
 from hpsearch.search.run import check_budget
 from hpsearch.search.storage.address import Storage, redact
+from hpsearch.wording import counted
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -76,7 +75,7 @@ def compare(
     limits: list[str] = []
     usual: Sequence[str] = OBJECTIVES
     if models is None:
-        models, limits = _model_for(data)
+        models, limits = default_model(data.splits.n_settings, data.table.X.shape[1])
         usual = OBJECTIVES_OF.get(models, usual)
     methods = methods_of(
         models, usual if objectives is None else objectives, SAMPLERS if samplers is None else samplers
@@ -90,8 +89,6 @@ def compare(
         target_transform=target_transform,
         outliers=outliers,
     )
-    for sentence in limits:
-        warnings.warn(sentence, HpsearchWarning, stacklevel=2)
 
     # One lock for each table, since comparisons of the same table may share studies.
     with Store(storage) as store, store.lock(data.key):
@@ -109,19 +106,6 @@ def compare(
     for sentence in _cautions(result):
         warnings.warn(sentence, HpsearchWarning, stacklevel=2)
     return result
-
-
-def _model_for(data: Dataset) -> tuple[str, list[str]]:
-    """The default model, and a sentence if it is an approximation."""
-    n_rows, n_inputs = data.splits.n_settings, data.table.X.shape[1]
-    scalable = model_for_size(n_rows, n_inputs)
-    if scalable is None:
-        return str(GPRegressor().kernel), []
-    return scalable, [
-        f"An exact GP with a length scale for each input would be slow on {n_rows:,} distinct rows of "
-        f"{counted(n_inputs, 'input')}, so the approximate model {scalable!r} is used. "
-        "Name the models to override this."
-    ]
 
 
 def _cautions(result: Comparison) -> Iterator[str]:

@@ -20,9 +20,10 @@ from hpsearch.comparison.summary_study import claim_summary, fill_summary
 from hpsearch.errors import InputError
 from hpsearch.models.base import Surrogate
 from hpsearch.models.saving import write
-from hpsearch.report.wording import counted, listing
+from hpsearch.report.wording import listing
 from hpsearch.search.journal import Journal
 from hpsearch.search.storage.progress import load_progress, save_progress
+from hpsearch.wording import counted
 
 
 def conclude(findings: Findings, store: Store, **description: Any) -> Comparison:

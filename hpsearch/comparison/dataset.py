@@ -9,6 +9,7 @@ import pandas as pd
 from hpsearch.comparison.fingerprint import fingerprint
 from hpsearch.data.splits import Rows, Split, Splits
 from hpsearch.errors import InputError, unknown_name
+from hpsearch.models.targets import one_target
 from hpsearch.models.training import Training
 
 FEWEST_TEST_SETTINGS = 500
@@ -22,7 +23,7 @@ class Dataset:
             if groups not in getattr(X, "columns", ()):
                 raise unknown_name("groups column", groups, getattr(X, "columns", ()))
             X, groups = X.drop(columns=groups), X[groups]
-        y = _one_target(y)
+        y = one_target(y, "A comparison")
         self.table = Training.of(X, y)
         self.target = "y" if getattr(y, "name", None) is None else str(y.name)
         self.groups = None if groups is None else _group_codes(groups, len(self))
@@ -62,17 +63,6 @@ class Dataset:
         if repeat is None:
             return self.seed
         return int(np.random.SeedSequence([self.seed, repeat]).generate_state(1)[0] >> 1)
-
-
-def _one_target(y: Any) -> Any:
-    if np.ndim(y) != 2:
-        return y
-    table = y if isinstance(y, pd.DataFrame) else pd.DataFrame(y).add_prefix("y")
-    if table.shape[1] != 1:
-        raise InputError(
-            f"A comparison takes one target, but y has {table.shape[1]} columns: compare each in turn."
-        )
-    return table.iloc[:, 0]
 
 
 def _group_codes(groups: Any, n_rows: int) -> Rows:

@@ -7,7 +7,8 @@ import pandas as pd
 from hpsearch.comparison.record import Record
 from hpsearch.comparison.scores import LEVEL
 from hpsearch.comparison.ties import ALPHA, NEGLIGIBLE, VISIBLE
-from hpsearch.report.wording import counted, listing, percent
+from hpsearch.report.wording import listing, percent
+from hpsearch.wording import counted
 
 FEW_SETTINGS = 30
 FEW_REPEATS = 5

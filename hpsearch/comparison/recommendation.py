@@ -6,7 +6,8 @@ import pandas as pd
 
 from hpsearch.comparison.record import Record
 from hpsearch.comparison.ties import ALPHA, NEGLIGIBLE
-from hpsearch.report.wording import counted, duration, number, percent
+from hpsearch.report.wording import duration, number, percent
+from hpsearch.wording import counted
 
 PLAIN_LEAD = 2
 """A baseline with this many times the error needs no test to be called worse."""

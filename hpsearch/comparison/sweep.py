@@ -26,10 +26,10 @@ from hpsearch.errors import HpsearchWarning, InputError, unknown_name
 from hpsearch.models.base import Surrogate
 from hpsearch.models.catalogue import make_model
 from hpsearch.models.tuning import start_params
-from hpsearch.report.wording import counted
 from hpsearch.search.journal import Journal
 from hpsearch.search.run import check_budget
 from hpsearch.search.storage.address import Storage
+from hpsearch.wording import counted
 
 if TYPE_CHECKING:
     from distributed import Client

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from hpsearch.checks import require_count, require_number
 from hpsearch.errors import InputError, unknown_name
 from hpsearch.gp import objectives
 from hpsearch.gp.kernels import Kernel
@@ -22,7 +23,7 @@ from hpsearch.gp.posterior import Posterior
 from hpsearch.gp.staging import Continued, per_input_params
 from hpsearch.models.exact import ExactGP
 from hpsearch.models.fitted import Fitted, Learned
-from hpsearch.models.options import require_count, require_number, stationary_kernel
+from hpsearch.models.options import stationary_kernel
 from hpsearch.models.readings import reading
 from hpsearch.models.stages import groundwork, on_half_time, trying_start, variant
 from hpsearch.models.training import Training

@@ -1,14 +1,16 @@
 """Models by name, for `compare` and the command line."""
 
+import warnings
 from importlib import import_module
 from typing import Any
 
 from sklearn.base import clone
 
-from hpsearch.errors import unknown_name
+from hpsearch.errors import HpsearchWarning, unknown_name
 from hpsearch.gp import kernels
 from hpsearch.models.base import Surrogate
 from hpsearch.models.regressor import GPRegressor
+from hpsearch.wording import counted
 
 ESTIMATORS = {
     "kpls": ("kpls", "KPLSRegressor"),
@@ -51,6 +53,20 @@ def _estimator(model: Any) -> Surrogate:
 
 def model_name(model: Any) -> str:
     return model.lower() if isinstance(model, str) else " ".join(repr(model).split())
+
+
+def default_model(n_settings: int, n_inputs: int) -> tuple[str, list[str]]:
+    """The model to use when none is named, and a sentence if it is an approximation. That is warned of."""
+    scalable = model_for_size(n_settings, n_inputs)
+    if scalable is None:
+        return str(GPRegressor().kernel), []
+    sentence = (
+        f"An exact GP with a length scale for each input would be slow on {n_settings:,} distinct rows of "
+        f"{counted(n_inputs, 'input')}, so the approximate model {scalable!r} is used. "
+        "Name a model to override this."
+    )
+    warnings.warn(sentence, HpsearchWarning, stacklevel=3)
+    return scalable, [sentence]
 
 
 def model_for_size(n_rows: int, n_inputs: int) -> str | None:

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from hpsearch.checks import require_count, require_number
 from hpsearch.errors import InputError
 from hpsearch.gp import objectives
 from hpsearch.gp.kernels import Kernel
@@ -22,7 +23,7 @@ from hpsearch.gp.taylor import TaylorPosterior, with_taylor_points
 from hpsearch.models.exact import ExactGP
 from hpsearch.models.fitted import Learned
 from hpsearch.models.limits import require_exact_size
-from hpsearch.models.options import require_count, require_number, stationary_kernel
+from hpsearch.models.options import stationary_kernel
 from hpsearch.models.stages import groundwork, on_half_time, trying_start, variant
 from hpsearch.models.training import Training
 from hpsearch.search.journal import Journal

@@ -1,7 +1,5 @@
-"""Checks on an estimator's own options."""
+"""The kernels that an estimator can take by shape alone."""
 
-from hpsearch.checks import require_count as require_count
-from hpsearch.checks import require_number as require_number
 from hpsearch.errors import unknown_name
 from hpsearch.gp import kernels
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from hpsearch.checks import require_count, require_number
 from hpsearch.errors import InputError, unknown_name
 from hpsearch.gp import objectives
 from hpsearch.gp.kernels.inputs import Inputs
@@ -16,7 +17,7 @@ from hpsearch.gp.subspaces.settings import Settings, SettingsProblem
 from hpsearch.models.base import Surrogate
 from hpsearch.models.fitted import Learned
 from hpsearch.models.limits import require_exact_size
-from hpsearch.models.options import require_count, require_number, stationary_kernel
+from hpsearch.models.options import stationary_kernel
 from hpsearch.models.readings import reading
 from hpsearch.models.stages import follows_gradients, trying_start, variant
 from hpsearch.models.training import Training

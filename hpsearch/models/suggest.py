@@ -15,7 +15,7 @@ from hpsearch.gp.acquisition.batch import Batch
 from hpsearch.gp.problem import Array
 from hpsearch.gp.threads import threads_for
 from hpsearch.models.base import Surrogate
-from hpsearch.models.catalogue import make_model, model_for_size
+from hpsearch.models.catalogue import default_model, make_model
 from hpsearch.models.columns import UNSEEN, Columns
 from hpsearch.models.experiments.bounds import Bounds
 from hpsearch.models.experiments.box import Box
@@ -93,7 +93,7 @@ def _fitted(model: Any, X: Any, y: Any, seed: int) -> Surrogate:
         if X is None or y is None:
             raise InputError("suggest needs the table so far as X and y, or a fitted model as model=.")
         if model is None:
-            model = (model_for_size(*np.shape(X)) if np.ndim(X) == 2 else None) or "matern52"
+            model = default_model(*np.unique(Columns.learn(X)[1], axis=0).shape)[0]
         options = {} if isinstance(model, Surrogate) else {"target_transform": "auto", "random_state": seed}
         model = make_model(model, **options).fit(X, y)
     if len(model.fits_) > 1:

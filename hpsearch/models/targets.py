@@ -50,3 +50,11 @@ def _rectangular(values: Any, what: str) -> Any:
         return np.asarray(unmasked(values))
     except ValueError as error:
         raise InputError(f"The rows of {what} differ in length: give each as many values.") from error
+
+
+def one_target(y: Any, job: str) -> Any:
+    """`y`, or its only column."""
+    targets = list(split_targets(y).values())
+    if len(targets) != 1:
+        raise InputError(f"{job} takes one target, but y has {len(targets)} columns: take each in turn.")
+    return targets[0]

@@ -14,6 +14,7 @@ from hpsearch import __version__
 from hpsearch.report import sections, wording
 from hpsearch.report.content import ReportContent
 from hpsearch.report.drivers import drivers
+from hpsearch.wording import counted
 
 
 def write_report(content: ReportContent, path: str | Path) -> Path:
@@ -35,7 +36,7 @@ def render(content: ReportContent) -> str:
     filters = (
         wording.cell,
         wording.compact,
-        wording.counted,
+        counted,
         wording.duration,
         wording.number,
         wording.percent,

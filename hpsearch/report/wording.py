@@ -6,7 +6,6 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from hpsearch.wording import counted as counted
 from hpsearch.wording import listed
 
 MISSING = "\N{EN DASH}"

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.base import clone
 
 from hpsearch.errors import InputError
@@ -17,6 +16,7 @@ from hpsearch.models.structure.constraints import CurveConstraints, space_of
 from hpsearch.models.structure.exploration import Exploration, Plan
 from hpsearch.models.structure.fitness import Fitness, validation_rows
 from hpsearch.models.structure.result import StructureSelection
+from hpsearch.models.targets import one_target
 from hpsearch.models.training import Training
 from hpsearch.models.tuning import seed_of
 from hpsearch.search.run import check_budget
@@ -65,7 +65,7 @@ def select_structure(
     """
     seed = seed_of(random_state)
     check_budget(n_trials=n_trials, timeout=timeout, n_jobs=n_jobs, seed=seed)
-    y = _one_target(y)
+    y = one_target(y, "Structure selection")
     data = _training(X, y, noise_variance)
     template, columns = _template(model, seed), data.columns
     found = find_curves(template.curves if curves is None else curves, columns)
@@ -83,16 +83,6 @@ def select_structure(
 
         run_stored(exploration, storage, n_trials, timeout)
     return StructureSelection(exploration, None if groups is None else np.array(groups))
-
-
-def _one_target(y: Any) -> Any:
-    if np.ndim(y) != 2:
-        return y
-    if np.shape(y)[1] != 1:
-        raise InputError(
-            f"A structure is chosen for one target, but y has {np.shape(y)[1]}: choose for each in turn."
-        )
-    return y.iloc[:, 0] if isinstance(y, pd.DataFrame) else np.ravel(y)
 
 
 def _training(X: Any, y: Any, noise_variance: Any) -> Training:

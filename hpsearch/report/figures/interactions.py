@@ -11,7 +11,7 @@ from matplotlib.ticker import PercentFormatter
 from hpsearch.errors import InputError
 from hpsearch.report.figures.axes import name_rows, one_target
 from hpsearch.report.style import BLUE, GREY, INK, PALE, label, new_figure, styled
-from hpsearch.report.wording import counted
+from hpsearch.wording import counted
 
 if TYPE_CHECKING:
     from hpsearch.models.base import Surrogate
