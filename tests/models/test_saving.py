@@ -39,7 +39,6 @@ def rewritten(archive, **members):
         {"sampler": optuna.samplers.RandomSampler(0), "n_trials": 3, "noise": 0.5},
         {"start_from": {"noise_ratio": 0.1}, "random_state": np.random.default_rng(0)},
     ],
-    ids=str,
 )
 @pytest.mark.filterwarnings("ignore::hpsearch.HpsearchWarning")
 def test_a_loaded_model_predicts_exactly_as_before(options, tmp_path):
