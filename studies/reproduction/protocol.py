@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 
 from hpsearch import GPRegressor, kernels, problems
 from studies import sweeping
@@ -47,25 +48,30 @@ def model(noise: float = NO_NOISE, start: float = 1.0) -> GPRegressor:
 
 
 class Experiments:
-    """Runs the sweeps, each in a database for each objective, and counts their fits."""
+    """Runs the sweeps, each in a database for each objective, and counts their fits.
+
+    Jobs take whole sweeps: these are so short that starting workers for each would cost what they save.
+    """
 
     def __init__(self, args: argparse.Namespace) -> None:
-        self.args, self.fits, self.largest = args, 0, 0
+        self.jobs = 1 if args.scheduler else args.jobs
+        self.args, self.fits, self.largest = argparse.Namespace(**vars(args) | {"jobs": 1}), 0, 0
         self.seeds = SEEDS[:1] if args.quick else SEEDS
 
     def run(self, name: str, data: Any, **over: Any) -> pd.DataFrame:
         if self.args.quick:
             over = {setting: values[1:2] or values for setting, values in over.items()}
-        return pd.concat(
-            self.sweep(
-                f"{name}, {objective}", data, {"objective": objective, **over}, model, seeds=self.seeds
-            )
-            for objective in OBJECTIVES
+        sweep = delayed(sweeping.sweep)
+        parts = Parallel(self.jobs)(
+            sweep(self.args, f"{name}, {each}", data, {"objective": each, **over}, model, seeds=self.seeds)
+            for each in reversed(OBJECTIVES)  # the slowest first
         )
+        return pd.concat(map(self._counted, reversed(parts)))
 
     def sweep(self, name: str, *declaration: Any, **more: Any) -> pd.DataFrame:
-        runs = sweeping.sweep(self.args, name, *declaration, **more)
+        return self._counted(sweeping.sweep(self.args, name, *declaration, **more))
+
+    def _counted(self, runs: pd.DataFrame) -> pd.DataFrame:
         self.fits, self.largest = self.fits + len(runs), max(self.largest, len(runs))
-        return runs.rename(
-            columns={"length_scale[x0]": "length scale"} if "length_scale[x1]" not in runs else {}
-        )
+        one_input = "length_scale[x1]" not in runs
+        return runs.rename(columns={"length_scale[x0]": "length scale"}) if one_input else runs
