@@ -126,7 +126,8 @@ def main() -> None:
         pd.DataFrame({"check": checks.keys(), "result": ["yes" if ok else "NO" for ok in checks.values()]}),
         kills[["signal", "trials kept", "integrity check"]],
     )
-    sys.exit(not all(checks.values()))
+    if not all(checks.values()):
+        sys.exit(1)
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ def measure(tool: str, split: Split) -> dict[str, object]:
     y, y_test = ((y - split.y.mean()) / split.y.std() for y in (split.y, split.y_test))
     try:
         times = []
-        for _ in range(5 if len(y) <= 200 else 1):
+        while len(times) < 5 and sum(times) < 0.5:  # short fits are repeated, and the best counts
             started = time.perf_counter()
             predict = FITS[tool](X, y)
             times.append(time.perf_counter() - started)

@@ -57,7 +57,7 @@ def seconds_to_coordinate(n_studies: int, file: Path, **where: object) -> float:
 
 def main() -> None:
     parser = common.options("workers", __doc__)
-    parser.add_argument("--repeats", type=int, default=5, help="of 12 studies each")
+    parser.add_argument("--repeats", type=int, default=25, help="of 12 studies each")
     args = parser.parse_args()
     n_rows, n_repeats, n_echoes = (30, 1, 4) if args.quick else (500, args.repeats, 200)
     table = hpsearch.problems.example(n_rows)

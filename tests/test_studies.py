@@ -16,5 +16,5 @@ SCRIPTS = sorted((Path(__file__).parents[1] / "studies").glob("*.py"))
 def test_quick_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", [name, "--quick", "--out", str(tmp_path / "out")])
-    runpy.run_module(f"studies.{name}", run_name="__main__")
+    runpy.run_module(f"studies.{name}", run_name="__main__", alter_sys=True)
     assert "| --- |" in (tmp_path / "out" / "README.md").read_text("utf-8")

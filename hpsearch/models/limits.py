@@ -5,7 +5,7 @@ import os
 from hpsearch.errors import InputError
 
 MOST_EXACT_ROWS = 20_000
-MATRICES_AT_PEAK = 5
+MATRICES_AT_PEAK = 8  # under the held-out objectives; the likelihood takes half as many
 
 
 def most_exact_rows() -> int:

@@ -59,7 +59,7 @@ def _method(cells: pd.DataFrame) -> Blocks:
 
 def _verdict(means: pd.DataFrame) -> Blocks:
     ours, theirs = _best(means[means["method"].isin(MAIN[2:])]), _best(published())
-    both = ours.join(theirs, rsuffix="_published", how="inner")
+    both = ours.join(theirs.add_suffix("_published"), how="inner")
     both["lower"] = both["rmse_published"] / both["rmse"]
     behind = both["rmse"] - 2 * both["rmse_se"] > both["rmse_published"]
     least = both.loc["Styblinski-Tang", "lower"].min()
