@@ -119,7 +119,8 @@ def main() -> None:
         "Every tool gets the same standardised rows, an ARD Matern 5/2 kernel and learned noise, and is "
         "otherwise left at its defaults ([the calls](../../studies/timing/peer_fits.py)). Exact duplicates "
         "are removed before splitting. A ratio is a peer's wall-clock time over ours, taken side by side, so "
-        "above 1 we are faster. An empty cell was not run, or failed.",
+        "above 1 we are faster. An empty cell was not run, or failed. A peer may have been run on fewer "
+        "splits than we were; its means cover only what it ran.",
         *(["## Time, from 500 rows", time_table(large)] if len(large) else []),
         "## Time, up to 100 rows",
         time_table(small),

@@ -112,7 +112,9 @@ def sections(quick: bool) -> list[str | pd.DataFrame]:
     cases += [(20, "additive", "lml"), (20, "separable", "lml")]
     return [
         "## One evaluation",
-        "Value and gradient of the LML with an ARD Matern 5/2 kernel; the best of several turns.",
+        "Value and gradient of the LML with an ARD Matern 5/2 kernel; the best of several turns. "
+        "As rows grow, both libraries spend ever more of thei"
+        "r time in the same LAPACK work, so the lead shrinks.",
         pd.DataFrame([evaluation(n, d) for n, d in sizes]),
         "## Memory",
         "The peak that `tracemalloc` sees during one value and gradient.",
