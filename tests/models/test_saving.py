@@ -124,3 +124,12 @@ def test_a_file_of_format_1_still_predicts_and_updates():
         expected = recorded[["y_mean", "y_std"]].T
         np.testing.assert_allclose(loaded.predict(recorded, return_std=True), expected, rtol=1e-6)
     assert model.update(reestimate="noise").summary()
+
+
+@pytest.mark.parametrize("name", ["kpls", "subspace", "additive", "sparse", "local", "functional"])
+def test_files_of_format_1_from_the_other_estimators_still_predict(name):
+    samples = Path(__file__).parent / "samples"
+    model, recorded = load(samples / f"format_1_{name}.npz"), pd.read_csv(samples / "format_1_others.csv")
+    expected = recorded[[f"{name}_mean", f"{name}_std"]].T
+    np.testing.assert_allclose(model.predict(recorded, return_std=True), expected, rtol=1e-6)
+    assert model.summary()
