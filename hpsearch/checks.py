@@ -24,6 +24,9 @@ class Rule(NamedTuple):
             raise InputError(f"{name} must be {self.wanted}; got {value!r}.")
 
 
+POSITIVE = Rule(Real, lambda x: 0 < x < math.inf, "a positive number")
+
+
 def whole(least: int, most: float = math.inf) -> Rule:
     return Rule(Integral, lambda n: least <= n <= most, f"a whole number {_range(least, most)}")
 

@@ -1,11 +1,10 @@
 """What a comparison is asked to do, checked before any work, and the tasks that do it."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from numbers import Integral, Real
 from typing import Any
 
+from hpsearch.checks import POSITIVE, require_count
 from hpsearch.comparison.budget import Allowance, Sizing
 from hpsearch.comparison.dataset import Dataset
 from hpsearch.comparison.execution.task import Task
@@ -33,14 +32,13 @@ class Plan:
     allowance: Allowance = field(default_factory=Allowance)
 
     def __post_init__(self) -> None:
-        if not _is_positive(self.n_repeats, Integral):
-            raise InputError(f"n_repeats must be a whole number of at least 1; got {self.n_repeats!r}.")
+        require_count("n_repeats", self.n_repeats, 1)
         if (n_runs := self.n_repeats * len(self.methods)) > MOST_RUNS:
             raise InputError(
                 f"That is {n_runs:,} runs, past the limit of {MOST_RUNS:,}. Ask for fewer repeats."
             )
-        if self.budget is not None and not _is_positive(self.budget, Real):
-            raise InputError(f"budget must be a positive number of seconds, or None; got {self.budget!r}.")
+        if self.budget is not None:
+            POSITIVE._replace(wanted="a positive number of seconds, or None").require("budget", self.budget)
         for option, known in (("target_transform", ("auto", "log", None)), ("outliers", ("auto", "keep"))):
             if getattr(self, option) not in known:
                 raise unknown_name(option, getattr(self, option), known)
@@ -86,8 +84,3 @@ class Plan:
 def _name(key: str, *parts: str) -> str:
     shown = ("".join(c if c.isprintable() else " " for c in part[:LONGEST_PART_OF_A_NAME]) for part in parts)
     return " | ".join([*shown, key[:8]])
-
-
-def _is_positive(value: Any, kind: type) -> bool:
-    is_number = isinstance(value, kind) and not isinstance(value, bool)
-    return is_number and bool(0 < value < math.inf)

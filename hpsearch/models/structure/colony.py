@@ -9,12 +9,12 @@ import numpy as np
 from optuna.samplers import BaseSampler
 from optuna.trial import FrozenTrial
 
-from hpsearch.checks import Rule
+from hpsearch.checks import POSITIVE, Rule
 from hpsearch.errors import InputError
 from hpsearch.gp.problem import Array
 from hpsearch.models.structure.space import OFF, StructureSpace, dimension_parameter, switch_parameter
 from hpsearch.search import samplers
-from hpsearch.search.samplers.ants import POSITIVE, AntColonySampler, ColonySettings, setting
+from hpsearch.search.samplers.ants import AntColonySampler, ColonySettings, setting
 from hpsearch.search.samplers.pheromones import Decision
 
 ROWS_PER_LENGTH_SCALE = 8

@@ -1,10 +1,8 @@
 """The ant colony system as an Optuna sampler, after Betancourt, Bachoc, Klein and Gamboa (2020)."""
 
-import math
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from numbers import Real
 from typing import Any
 from zlib import crc32
 
@@ -14,7 +12,7 @@ from optuna.distributions import BaseDistribution
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
-from hpsearch.checks import Rule, finite, whole
+from hpsearch.checks import POSITIVE, Rule, finite, whole
 from hpsearch.errors import unknown_name
 from hpsearch.gp.problem import Array
 from hpsearch.search.samplers.cube import CubeSampler, from_unit, to_unit
@@ -22,7 +20,6 @@ from hpsearch.search.samplers.pheromones import N_BANDS, Decision, Node, Pheromo
 
 COUNT = whole(1)
 SHARE = finite(0, 1)
-POSITIVE = Rule(Real, lambda x: 0 < x < math.inf, "a positive number")
 SWITCH = Rule(bool, lambda _: True, "True or False")
 
 # Shared by all colonies, so that a sampler holds no lock and can be copied and pickled.
