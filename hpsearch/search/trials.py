@@ -94,7 +94,10 @@ def best_params(study: Any) -> dict[str, Any]:
     try:
         return study.best_params
     except ValueError:
-        raise InputError(f"Study {study.study_name!r} has no complete trial to start from.") from None
+        raise InputError(
+            f"Study {study.study_name!r} has no complete trial to start from, "
+            "or none that meets its constraints."
+        ) from None
 
 
 def memory_study(

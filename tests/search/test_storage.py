@@ -12,6 +12,7 @@ from optuna.trial import TrialState, create_trial
 from sqlalchemy import inspect, make_url
 
 from hpsearch.errors import InputError
+from hpsearch.search.run import params_from
 from hpsearch.search.storage import connection
 from hpsearch.search.storage.address import redact
 from hpsearch.search.storage.database import Database
@@ -132,6 +133,33 @@ def test_a_start_is_the_best_trial_of_the_named_or_the_newest_usable_study(url, 
     for name, hint in [("empty", "no complete trial"), ("two", "single-objective study"), ("dwon", "'down'")]:
         with pytest.raises(InputError, match=hint):
             stored_params(url, name)
+
+
+@pytest.mark.parametrize(("direction", "sign"), [("minimize", 1), ("maximize", -1)])
+@pytest.mark.parametrize(
+    "attrs_of",
+    [
+        lambda amount: {"constraints": [-1.0, amount]},
+        lambda amount: {"constraints:a": -1, "constraints:b": amount},
+    ],
+    ids=["from constraints_func", "from set_constraint"],
+)
+def test_a_start_meets_the_constraints_of_its_study(url, stock, direction, sign, attrs_of):
+    study = optuna.create_study(study_name="limited", storage=stock(url), direction=direction)
+
+    def add(x, attrs):
+        space = {"x": FloatDistribution(0, 9)}
+        study.add_trial(
+            create_trial(params={"x": x}, distributions=space, value=sign * x, system_attrs=attrs)
+        )
+
+    add(1.0, attrs_of(1e-9))
+    for start in (lambda: stored_params(url), lambda: params_from(study)):
+        with pytest.raises(InputError, match="meets its constraints"):
+            start()
+    for x, attrs in [(4.0, attrs_of(-2.0)), (3.0, attrs_of(0.0)), (2.0, {"constraints_checked": 1})]:
+        add(x, attrs)
+        assert stored_params(url) == params_from(study) == study.best_params == {"x": x}
 
 
 def test_a_transaction_is_all_or_nothing(url):

@@ -146,20 +146,37 @@ def single_objective_studies(connection: Connection) -> dict[str, tuple[int, str
 
 
 def best_params(connection: Connection, study: int, direction: str) -> dict[str, Any] | None:
-    """Of the complete trial with the best finite value, if there is one."""
+    """Return the parameters of the feasible, complete trial with the best finite value, if there is one."""
     from optuna.distributions import json_to_distribution
 
-    best = connection.scalar(
+    infeasible = _infeasible_trials(connection, study)
+    ranked = connection.scalars(
         _trial_ids(study)
         .join(VALUES, VALUES.c.trial_id == TRIALS.c.trial_id)
         .where(cast(TRIALS.c.state, Text) == "COMPLETE", VALUES.c.value.is_not(None))
         .order_by(VALUES.c.value.desc() if direction == "MAXIMIZE" else VALUES.c.value, TRIALS.c.number)
-        .limit(1)
-    )
+    ).all()
+    best = next((trial for trial in ranked if trial not in infeasible), None)
     if best is None:
         return None
     params = connection.execute(select(PARAMS).where(PARAMS.c.trial_id == best))
     return {name: json_to_distribution(text).to_external_repr(value) for _, name, value, text in params}
+
+
+def _infeasible_trials(connection: Connection, study: int) -> set[int]:
+    """Return the ids of the trials that break a constraint. Optuna reads them, in both of its formats."""
+    from optuna.trial import create_trial
+
+    rows = TRIAL_SYSTEM_ATTRS
+    query = select(rows).where(rows.c.trial_id.in_(_trial_ids(study)), rows.c.key.startswith("constraints"))
+    attrs: dict[int, dict[str, Any]] = {}
+    for trial, key, text in connection.execute(query):
+        attrs.setdefault(trial, {})[key] = json.loads(text)
+    return {
+        trial
+        for trial, own in attrs.items()
+        if not all(amount <= 0 for amount in create_trial(value=0, system_attrs=own).constraints.values())
+    }
 
 
 def count_trials(connection: Connection, study: int) -> int:

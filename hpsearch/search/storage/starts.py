@@ -8,7 +8,10 @@ from hpsearch.search.storage.database import Database
 
 
 def stored_params(storage: Storage, study: str | None = None) -> dict[str, float]:
-    """The best parameters of the named study, ours or the user's; by default the newest that has any."""
+    """Return the best parameters of the named study, or by default of the newest that has any.
+
+    As with Optuna's `best_trial`, a trial that breaks a constraint is never the best.
+    """
     with Database(storage, create=False) as database, database.transaction(write=False) as connection:
         studies = schema.single_objective_studies(connection)
         if study is not None and study not in studies:
@@ -17,4 +20,4 @@ def stored_params(storage: Storage, study: str | None = None) -> dict[str, float
             if (params := schema.best_params(connection, *studies[name])) is not None:
                 return params_from(params)
     where = database.address if study is None else f"Study {study!r}"
-    raise InputError(f"{where} has no complete trial to start from. Run the search first.")
+    raise InputError(f"{where} has no complete trial to start from, or none that meets its constraints.")
