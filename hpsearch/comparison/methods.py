@@ -66,6 +66,7 @@ def _choices(option: str, given: Any, name_of: Callable[[Any], str]) -> list[tup
     for name, value in pairs:
         # An estimator's own storage would be a second writer, and its URL may hold a password.
         plain = with_options(clone(value), storage=None) if isinstance(value, Surrogate) else value
+        plain = known_samplers.copy_of(plain)
         usual = name_of(plain)
         found.setdefault((usual if name is None else str(name), fingerprint(plain)), plain)
     if not found:

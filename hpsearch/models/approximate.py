@@ -70,6 +70,6 @@ class ApproximateGP(TunedGP):
             timeout = self.timeout and SCOUTING_SHARE_OF_TIMEOUT * self.timeout
             values = approximation.scout(values, Trace(timeout=timeout))
         loss = approximation.loss(objective, values)
-        if approximation.slow_to_descend and self.sampler in samplers.OPTIMISERS:
+        if approximation.slow_to_descend and samplers.follows_gradients(self.sampler):
             loss.start = approximation.theta_of(values)
         return loss

@@ -25,6 +25,7 @@ from hpsearch.models.targets import match_errors, match_targets, split_targets
 from hpsearch.models.training import Training, per_row, require_aligned
 from hpsearch.models.tuning import seed_of
 from hpsearch.search.journal import Journal
+from hpsearch.search.samplers import copy_of
 
 
 class Surrogate(Readings, RegressorMixin, BaseEstimator, ABC):
@@ -201,8 +202,11 @@ class Surrogate(Readings, RegressorMixin, BaseEstimator, ABC):
 
     def __sklearn_clone__(self) -> Self:
         """A fitted model or a study in `start_from` is shared: cloning it would empty it."""
-        params = self.get_params(deep=False)
+        params = {name: copy_of(value) for name, value in self.get_params(deep=False).items()}
         return type(self)(**{k: v if k == "start_from" else clone(v, safe=False) for k, v in params.items()})
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: copy_of(value) for name, value in super().__getstate__().items()}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

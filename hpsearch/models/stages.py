@@ -46,13 +46,9 @@ def variant(estimator: Estimator, **options: Any) -> Estimator:
     return other
 
 
-def follows_gradients(sampler: object) -> bool:
-    return isinstance(sampler, str) and sampler in samplers.OPTIMISERS
-
-
 def trying_start(estimator: Any, problem: Problem) -> Any:
     """A black-box sampler would not try the problem's own start, which here is known to be a good one."""
-    if estimator.start_from is not None or follows_gradients(estimator.sampler):
+    if estimator.start_from is not None or samplers.follows_gradients(estimator.sampler):
         return estimator
     return variant(estimator, start_from=problem.params_of(problem.start))
 

@@ -19,11 +19,12 @@ from hpsearch.models.fitted import Learned
 from hpsearch.models.limits import require_exact_size
 from hpsearch.models.options import stationary_kernel
 from hpsearch.models.readings import reading
-from hpsearch.models.stages import follows_gradients, trying_start, variant
+from hpsearch.models.stages import trying_start, variant
 from hpsearch.models.training import Training
 from hpsearch.models.tuning import seed_of, tune
 from hpsearch.search.journal import Journal
 from hpsearch.search.run import check_budget
+from hpsearch.search.samplers import follows_gradients
 
 MOST_ROWS = 100_000  # every prediction visits every row
 FEWEST_ROWS = 3

@@ -1,6 +1,5 @@
 """Drive an Optuna sampler, which sees values alone, through a trace."""
 
-import copy
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -84,7 +83,7 @@ class BlackBoxSearch:
 
     def _new_sampler(self, box: Problem, budget: int) -> BaseSampler:
         if not isinstance(self.sampler, str):
-            return copy.deepcopy(self.sampler)  # the caller's keeps its state, so a refit repeats
+            return samplers.copy_of(self.sampler)  # the caller's keeps its state, so a refit repeats
         # Samplers that shared a stream would share their start-up trials, and their luck.
         seed = int(np.random.SeedSequence([self.seed, crc32(self.sampler.encode())]).generate_state(1)[0])
         if self.sampler == "grid":

@@ -45,7 +45,7 @@ def optimize(
     history = list(steps_of(study, objective))
     if best := min(history, key=lambda step: step.value, default=None):
         _check_same_objective(study, objective, best)
-        if isinstance(sampler, str) and sampler in samplers.OPTIMISERS:
+        if samplers.follows_gradients(sampler):
             starts.append(best.theta)
         seed = None if seed is None else seed + len(history)  # new points, restarts included
     appended = 0

@@ -50,7 +50,7 @@ def run_search(
     drive: Driver
     if sampler is None or not problem.parameters:
         drive = partial(_evaluate_once, problem, starts[0] if len(starts) else problem.start)
-    elif sampler in samplers.OPTIMISERS:
+    elif samplers.follows_gradients(sampler):
         from hpsearch.gp import optimiser
 
         descend = getattr(optimiser, samplers.OPTIMISERS[sampler])

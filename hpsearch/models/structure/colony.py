@@ -1,6 +1,5 @@
 """The ant colony, told what the decisions of a structure mean."""
 
-import copy
 from dataclasses import asdict, dataclass
 from numbers import Real
 from typing import Any
@@ -73,8 +72,8 @@ def sampler_for(
         return StructureColony(space, n_rows, seed, **colony)
     if colony:
         raise InputError("colony= holds settings of the ant colony. Leave it out, or use sampler='ants'.")
-    if sampler in samplers.OPTIMISERS:
+    if samplers.follows_gradients(sampler):
         raise InputError(
             f"{sampler!r} follows gradients, and a structure has none. Use 'ants', 'tpe' or 'random'."
         )
-    return copy.deepcopy(samplers.make(sampler, seed))
+    return samplers.copy_of(samplers.make(sampler, seed))

@@ -1,14 +1,15 @@
 """Samplers by name. A new one is a file in this package and a line in `REGISTRY`."""
 
+import sys
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 from hpsearch.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
     from optuna.samplers import BaseSampler
 
-__all__ = ["OPTIMISERS", "REGISTRY", "make", "names"]
+__all__ = ["OPTIMISERS", "REGISTRY", "copy_of", "make", "names"]
 
 # These follow derivatives, which Optuna's sampler interface cannot carry, so they own their loop.
 OPTIMISERS = {"gradient": "multistart", "lbfgs": "lbfgs"}
@@ -33,6 +34,11 @@ def names() -> list[str]:
     return [*OPTIMISERS, *REGISTRY]
 
 
+def follows_gradients(sampler: object) -> TypeGuard[str]:
+    """Tell whether `sampler` names a gradient search. A sampler object need not be hashable."""
+    return isinstance(sampler, str) and sampler in OPTIMISERS
+
+
 def check(sampler: object) -> None:
     """Refuse anything but a known name or an Optuna sampler."""
     if isinstance(sampler, str):
@@ -46,6 +52,16 @@ def check(sampler: object) -> None:
             "A sampler must be a name such as 'tpe' or an Optuna sampler object such as "
             f"optuna.samplers.TPESampler(); got {sampler!r}."
         )
+
+
+def copy_of(sampler: Any) -> Any:
+    """Return a sampler object as a copy that can be copied and pickled, and anything else as it is."""
+    # Optuna is slow to import, and until it is imported nothing can be one of its samplers.
+    if "optuna" not in sys.modules or not isinstance(sampler, import_module("optuna.samplers").BaseSampler):
+        return sampler
+    from hpsearch.search.samplers.copying import copy_sampler
+
+    return copy_sampler(sampler)
 
 
 def make(name: "str | BaseSampler", seed: int | None = 0, **options: Any) -> "BaseSampler":
