@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 # Names are imported on first use: scikit-learn alone takes over a second to load.
 _MODULES = ("kernels", "objectives", "plots", "problems", "samplers")

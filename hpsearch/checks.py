@@ -7,6 +7,11 @@ from typing import Any, NamedTuple
 
 from hpsearch.errors import InputError
 
+MAX_TRIALS = 1_000_000
+MAX_RESTARTS = 10_000
+MAX_JOBS = 1024
+MAX_CELLS = 250_000_000  # of an array that a request would make: 2 GB
+
 
 class Rule(NamedTuple):
     kind: type
@@ -35,8 +40,8 @@ def finite(low: float, high: float = math.inf) -> Rule:
     return Rule(Real, lambda x: low <= x <= high and math.isfinite(x), f"a number {_range(low, high)}")
 
 
-def require_count(name: str, value: object, least: int) -> None:
-    whole(least).require(name, value)
+def require_count(name: str, value: object, least: int, most: float = math.inf) -> None:
+    whole(least, most).require(name, value)
 
 
 def require_number(name: str, value: object, low: float, high: float = math.inf) -> None:
@@ -49,4 +54,4 @@ def require_level(level: object) -> None:
 
 
 def _range(low: float, high: float) -> str:
-    return f"of at least {low:,g}" if high == math.inf else f"from {low:,g} to {high:,g}"
+    return f"of at least {low:,.15g}" if high == math.inf else f"from {low:,.15g} to {high:,.15g}"

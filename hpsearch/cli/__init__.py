@@ -15,6 +15,10 @@ from hpsearch.errors import InputError
 
 COMMANDS = ("compare", "fit", "predict", "suggest", "report", "dashboard")
 BAD_INPUT = 2
+OUT_OF_MEMORY = (
+    "The memory ran out. Close other programs, use fewer rows, columns or --jobs, or name a model for many "
+    "rows (local or sparse). Stored studies are kept."
+)
 BROKEN_PIPE = 141  # what a shell reports for a program ended by SIGPIPE
 
 
@@ -40,6 +44,9 @@ def _status_of(arguments: Sequence[str] | None) -> int | str | None:
         return BROKEN_PIPE
     except (InputError, OSError) as error:
         note(f"Error: {_explain(error)}")
+        return BAD_INPUT
+    except MemoryError as error:
+        note(f"Error: {OUT_OF_MEMORY} {error}".strip())
         return BAD_INPUT
     return 0
 

@@ -1,13 +1,13 @@
 """The `compare` command."""
 
 import inspect
-import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from hpsearch.checks import MAX_TRIALS
 from hpsearch.cli.options import (
     Columns,
     FormatOption,
@@ -17,12 +17,13 @@ from hpsearch.cli.options import (
     TransformOption,
     checked_table,
     grouped_options,
-    refuse_to_overwrite,
-    require_writable,
 )
 from hpsearch.cli.output import Format, note
-from hpsearch.cli.results import DATABASE, MODEL, REPORT, RUNS, show_result, write_results
+from hpsearch.cli.replacing import note_model_of_other_table, note_report_of_other_table, refuse_to_overwrite
+from hpsearch.cli.results import DATABASE, MODEL, REPORT, RESULTS, check_folder, show_result, write_results
 from hpsearch.errors import InputError
+from hpsearch.passwords import redact
+from hpsearch.wording import shell_line
 
 ROWS_THAT_TAKE_LONG = 1000
 EXAMPLE = "Built-in example: a made-up batch reactor"
@@ -47,7 +48,9 @@ def compare(
     models: Annotated[
         list[str] | None, _names("Kernels or scalable models.  [default: by the table's size]")
     ] = None,
-    trials: Annotated[int, Option(min=1, metavar="N", help="The most evaluations for each search.")] = 50,
+    trials: Annotated[
+        int, Option(min=1, max=MAX_TRIALS, metavar="N", help="The most evaluations for each search.")
+    ] = 50,
     repeats: Annotated[int, Option(min=1, metavar="N", help="How many held-out splits.")] = 5,
     budget: Annotated[float | None, Option(metavar="SECONDS", help="About how long it may take.")] = None,
     transform: TransformOption = "auto",
@@ -75,13 +78,16 @@ def compare(
     command = _command_line(locals())
     if maximize and minimize:
         raise InputError("Give --maximize or --minimize, not both.")
-    for name in (DATABASE, RUNS, REPORT, MODEL):
-        refuse_to_overwrite(out / name, data)
+    refuse_to_overwrite(out / DATABASE, data)
+    for name in RESULTS:
+        refuse_to_overwrite(out / name, data, storage)
+    check_folder(out, holds_database=storage is None)
     table = _table(data, columns, reading, groups)
 
     import hpsearch
 
-    require_writable(out)
+    if not note_model_of_other_table(out / MODEL, table["X"], table["y"]):
+        note_report_of_other_table(out / REPORT, str(table["y"].name), table["source"])
     if budget is None and len(table["X"].drop_duplicates()) > ROWS_THAT_TAKE_LONG:
         note("A table of this size can take long. Ctrl-C keeps what is done; --budget SECONDS sets a limit.")
     result = hpsearch.compare(
@@ -140,8 +146,6 @@ def _split(lists: list[str] | None) -> list[str] | None:
 
 def _command_line(given: Mapping[str, Any]) -> str:
     """What repeats this command, quoted for a shell and without passwords."""
-    from hpsearch.search.storage.address import redact
-
     defaults = {name: parameter.default for name, parameter in inspect.signature(compare).parameters.items()}
     values = {**given, **vars(given["columns"]), **vars(given["reading"])}
     values |= {name: values[name] and redact(values[name]) for name in ("storage", "scheduler")}
@@ -151,7 +155,7 @@ def _command_line(given: Mapping[str, Any]) -> str:
     for name, default in defaults.items():
         if name != "data" and values[name] not in (default, []):
             words += _words(f"--{name.replace('_', '-')}", values[name])
-    return shlex.join(words)
+    return shell_line(words)
 
 
 def _words(option: str, value: object) -> Iterator[str]:

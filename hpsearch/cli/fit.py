@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from hpsearch import outputs
+from hpsearch.checks import MAX_TRIALS
 from hpsearch.cli.fitting import Curves, choose_structure, fit_model
 from hpsearch.cli.options import (
     Columns,
@@ -19,11 +21,9 @@ from hpsearch.cli.options import (
     checked_table,
     grouped_options,
     option,
-    refuse_to_overwrite,
-    require_writable,
 )
 from hpsearch.cli.output import Format, note, records, say, show
-from hpsearch.errors import InputError
+from hpsearch.cli.replacing import note_model_of_other_table, refuse_to_overwrite
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,7 +48,7 @@ def fit(
         str | None, option("NAME", "gradient, tpe, cmaes, gp, ...  [default: gradient]")
     ] = None,
     trials: Annotated[
-        int | None, Option(min=1, metavar="N", help="The most evaluations for a search.")
+        int | None, Option(min=1, max=MAX_TRIALS, metavar="N", help="The most evaluations for a search.")
     ] = None,
     transform: TransformOption = "auto",
     outliers: OutliersOption = "auto",
@@ -65,8 +65,10 @@ def fit(
     reading: Reading,
 ) -> None:
     """Fit one model to a table, say which inputs matter, and save it."""
-    _check_destination(out, data, start_from, storage)
+    refuse_to_overwrite(out, data, start_from, storage)
+    outputs.MODEL.check(out)
     check = checked_table(data, columns, reading, keep=list(curves.selections().values()))
+    note_model_of_other_table(out, check.X, check.y)
     options = {
         "objective": objective and objective.lower(),
         "sampler": sampler and sampler.lower(),
@@ -81,19 +83,9 @@ def fit(
     name = model and model.lower()
     selection = choose_structure(check, name, curves, options) if curves.select_structure else None
     fitted = selection.model if selection else fit_model(check, name, curves, options)
-    out.parent.mkdir(parents=True, exist_ok=True)
     fitted.save(out)
     _show(fitted, check, "\n\n".join(part.summary() for part in (selection, fitted) if part), format)
     note(f"Wrote {out}.")
-
-
-def _check_destination(out: Path, data: Path, start_from: str | None, storage: str | None) -> None:
-    from hpsearch.search.storage.address import file_of, url_of
-
-    if out.is_dir():
-        raise InputError(f"{out} is a folder. Give --out a file name, such as {out / 'model.npz'}.")
-    require_writable(out.parent)
-    refuse_to_overwrite(out, data, *(file_of(url_of(place)) for place in (start_from, storage) if place))
 
 
 def _start(source: str | None, study: str | None) -> dict[str, float] | None:

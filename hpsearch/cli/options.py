@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
@@ -11,7 +10,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from hpsearch.cli.output import Format, note
-from hpsearch.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -106,19 +104,3 @@ def grouped_options(command: Callable[..., None]) -> Callable[..., None]:
     regrouped.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     regrouped.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
     return regrouped
-
-
-def refuse_to_overwrite(out: Path, *sources: Path | None) -> None:
-    """Stop before any work if writing `out` would destroy a file that the command reads."""
-    for source in filter(None, sources):
-        if out.resolve() == source.resolve() or (out.exists() and source.exists() and out.samefile(source)):
-            raise InputError(f"Writing {out} would overwrite the input {source}. Choose another --out.")
-
-
-def require_writable(folder: Path) -> None:
-    """Before hours of work, not after. The folder is made only once there is something to put in it."""
-    nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise InputError(
-            f"Cannot write into {folder}: {nearest} is not a writable folder. Choose another --out."
-        )

@@ -71,17 +71,16 @@ def _rounded(number: float) -> str:
 
 
 def _show_csv(chunks: "Iterable[pd.DataFrame]") -> None:
-    from hpsearch.data.writing import write_csv
+    from hpsearch.data.writing import csv_text
 
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8")
     for number, chunk in enumerate(chunks):
-        text = io.StringIO()
-        write_csv(chunk, text, header=number == 0)
+        text = csv_text(chunk, header=number == 0)
         if sys.stdout.isatty():
-            say(text.getvalue().removesuffix("\n"))
+            say(text.removesuffix("\n"))
         else:
-            sys.stdout.write(text.getvalue())
+            sys.stdout.write(text)
 
 
 def _show_json(chunks: "Iterable[pd.DataFrame]") -> None:

@@ -5,8 +5,9 @@ from typing import Annotated
 
 from typer import Option
 
-from hpsearch.cli.options import refuse_to_overwrite
+from hpsearch import outputs
 from hpsearch.cli.output import note, say
+from hpsearch.cli.replacing import note_report_of_other_table
 from hpsearch.cli.results import REPORT, FolderArgument, StorageOption, database_in
 
 
@@ -22,13 +23,13 @@ def report(
     from hpsearch.comparison.loading import list_comparisons, load_comparison
 
     database = storage or database_in(folder)
+    out = out or (folder.parent if folder.is_file() else folder) / REPORT
+    outputs.REPORT.check(out)
     result = load_comparison(database, name)
     others = [other for other in list_comparisons(database)["name"] if other != result.name]
     if others and name is None:
         note(f"This is the latest comparison, {result.name!r}. Choose another with --name:", *others)
-    out = out or (folder.parent if folder.is_file() else folder) / REPORT
-    refuse_to_overwrite(out, Path(database))
-    out.parent.mkdir(parents=True, exist_ok=True)
+    note_report_of_other_table(out, result.record.target, result.record.source)
     result.report(out)
     say(result.verdict)
     note(f"Wrote {out}.")

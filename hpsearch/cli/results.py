@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from hpsearch import outputs
 from hpsearch.cli.output import Format, note, records, say, show
 from hpsearch.errors import InputError
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from hpsearch.comparison.result import Comparison
 
 DATABASE, RUNS, REPORT, MODEL = "studies.db", "runs.csv", "report.html", "model.npz"
+RESULTS = {RUNS: outputs.RUNS, MODEL: outputs.MODEL, REPORT: outputs.REPORT}
 LEADERBOARD_ROWS = 10
 
 FolderArgument = Annotated[
@@ -36,18 +38,25 @@ def database_in(folder: Path) -> Path:
     return file
 
 
+def check_folder(folder: Path, *, holds_database: bool) -> None:
+    """Refuse, before hours of work, a folder in which something else has the name of a result."""
+    if holds_database:
+        outputs.DATABASE.check(folder / DATABASE)
+    for name, kind in RESULTS.items():
+        kind.check(folder / name)
+
+
 def write_results(result: "Comparison", folder: Path) -> list[Path]:
     """The runs, the model and the report. A model of an earlier comparison does not stay beside them."""
     from hpsearch.data.writing import write_csv
 
-    folder.mkdir(parents=True, exist_ok=True)
-    write_csv(result.runs, folder / RUNS)
+    write_csv(result.runs, folder / RUNS, outputs.RUNS)
     if result.has_model:
         result.model.save(folder / MODEL)
     else:
-        (folder / MODEL).unlink(missing_ok=True)
+        outputs.MODEL.remove(folder / MODEL)
     result.report(folder / REPORT)
-    return [folder / name for name in (RUNS, MODEL, REPORT) if (folder / name).exists()]
+    return [folder / name for name in RESULTS if (folder / name).exists()]
 
 
 def show_result(result: "Comparison", format: Format) -> None:

@@ -16,8 +16,9 @@ from hpsearch.comparison.result import Comparison
 from hpsearch.errors import HpsearchWarning, unknown_name
 from hpsearch.models.catalogue import default_model
 from hpsearch.models.tuning import seed_of
+from hpsearch.passwords import redact
 from hpsearch.search.run import check_budget
-from hpsearch.search.storage.address import Storage, redact
+from hpsearch.search.storage.address import Storage
 from hpsearch.wording import counted
 
 if TYPE_CHECKING:

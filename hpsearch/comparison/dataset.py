@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hpsearch.comparison.fingerprint import fingerprint
+from hpsearch.data.frames import as_pandas
 from hpsearch.data.splits import Rows, Split, Splits
 from hpsearch.errors import InputError, unknown_name
+from hpsearch.fingerprint import fingerprint
 from hpsearch.models.targets import one_target
 from hpsearch.models.training import Training
 
@@ -19,6 +20,7 @@ class Dataset:
     """`groups` is a label for each row, or the name of a column of `X`, which is then no input."""
 
     def __init__(self, X: Any, y: Any, groups: Any, seed: int) -> None:
+        X, groups = as_pandas(X), as_pandas(groups)
         if isinstance(groups, str):
             if groups not in getattr(X, "columns", ()):
                 raise unknown_name("groups column", groups, getattr(X, "columns", ()))
@@ -32,7 +34,7 @@ class Dataset:
         self.row_word = str(self._index.name or "row")
         self.splits = Splits(pd.DataFrame(self.table.X), self.groups, seed)
         columns = self.table.columns
-        described = (columns.names, columns.kinds, columns.levels, self.target, seed)
+        described = (columns.names, columns.kinds, columns.levels, columns.units, self.target, seed)
         self.key = fingerprint(repr(described), np.ascontiguousarray(self.table.X), self.table.y, self.groups)
 
     def __len__(self) -> int:

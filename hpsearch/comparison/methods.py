@@ -8,9 +8,9 @@ from typing import Any
 
 from sklearn.base import clone
 
-from hpsearch.comparison.fingerprint import fingerprint
 from hpsearch.comparison.record import PARTS
 from hpsearch.errors import InputError
+from hpsearch.fingerprint import fingerprint
 from hpsearch.gp import objectives as known_objectives
 from hpsearch.models.base import Surrogate
 from hpsearch.models.catalogue import make_model, model_name

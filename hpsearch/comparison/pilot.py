@@ -7,9 +7,9 @@ import numpy as np
 from hpsearch.comparison.baselines import baseline_errors
 from hpsearch.comparison.dataset import Dataset
 from hpsearch.comparison.execution.task import Outcome
-from hpsearch.comparison.fingerprint import fingerprint
 from hpsearch.data.splits import Rows
 from hpsearch.errors import InputError
+from hpsearch.fingerprint import fingerprint
 from hpsearch.models.regressor import GPRegressor
 from hpsearch.search.journal import Journal
 

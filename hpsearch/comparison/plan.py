@@ -8,11 +8,14 @@ from hpsearch.checks import POSITIVE, require_count
 from hpsearch.comparison.budget import Allowance, Sizing
 from hpsearch.comparison.dataset import Dataset
 from hpsearch.comparison.execution.task import Task
-from hpsearch.comparison.fingerprint import fingerprint
 from hpsearch.comparison.methods import Method
 from hpsearch.comparison.pilot import Pilot
 from hpsearch.comparison.runs import Run
 from hpsearch.errors import InputError, unknown_name
+from hpsearch.fingerprint import fingerprint
+from hpsearch.models.catalogue import make_model
+from hpsearch.models.exact import ExactGP
+from hpsearch.models.limits import require_exact_size
 
 MOST_RUNS = 100_000
 LONGEST_PART_OF_A_NAME = 60
@@ -44,6 +47,8 @@ class Plan:
                 raise unknown_name(option, getattr(self, option), known)
         if self.target_transform == "log":
             self.data.table.logged()
+        if self.budget is None and any(isinstance(make_model(m.model), ExactGP) for m in self.methods):
+            require_exact_size(self.data.splits.n_settings)  # a budget would cut the rows
 
     @property
     def key(self) -> str:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from hpsearch import outputs
 from hpsearch.comparison import narrative
 from hpsearch.comparison.leaderboard import baseline_board, leaderboard
 from hpsearch.comparison.recommendation import Recommendation, recommend, verdict
@@ -91,6 +92,7 @@ class Comparison:
         """Write one self-contained HTML page."""
         from hpsearch.report.page import write_report
 
+        outputs.REPORT.check(path)
         return write_report(self.content(), Path(path))
 
     def content(self) -> ReportContent:

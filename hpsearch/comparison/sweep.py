@@ -17,15 +17,17 @@ from sklearn.base import clone
 from hpsearch.comparison.execution.executor import Executor
 from hpsearch.comparison.execution.store import Store
 from hpsearch.comparison.execution.task import Outcome, Task
-from hpsearch.comparison.fingerprint import fingerprint
 from hpsearch.comparison.methods import with_options
 from hpsearch.comparison.record import COSTS
 from hpsearch.comparison.runs import warm_up
 from hpsearch.comparison.scores import SCORES, score
+from hpsearch.data.frames import as_pandas
 from hpsearch.errors import HpsearchWarning, InputError, unknown_name
+from hpsearch.fingerprint import fingerprint
 from hpsearch.models.base import Surrogate
 from hpsearch.models.catalogue import make_model
 from hpsearch.models.tuning import start_params
+from hpsearch.passwords import redact
 from hpsearch.search.journal import Journal
 from hpsearch.search.run import check_budget
 from hpsearch.search.storage.address import Storage
@@ -137,7 +139,7 @@ def _plain(value: Any, keep: bool = False) -> Any:
     """A Python number or text. Any other object is shown as text, unless it is to be kept."""
     if isinstance(value, np.generic):
         return value.item()
-    return value if keep or isinstance(value, str | Real) else str(value)
+    return value if keep or isinstance(value, Real) else redact(value)
 
 
 def _parameters(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
@@ -205,7 +207,7 @@ def _checked_table(table: Any) -> tuple:
         raise InputError("data must return (X, y) or (X, y, X_test, y_test).")
     if any(np.ndim(y) != 1 for y in table[1::2]):
         raise InputError("A sweep fits one target: data must return y as a single column of values.")
-    return tuple(table)
+    return tuple(map(as_pandas, table))
 
 
 @dataclass(frozen=True)

@@ -1,30 +1,31 @@
 """CSV output in which text stays text when a spreadsheet opens it."""
 
 import csv
+import io
 import re
-from os import PathLike
-from pathlib import Path
-from typing import TextIO
 
 import pandas as pd
+
+from hpsearch.outputs import FilePath, Output
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 _SIGNED_NUMBER = re.compile(r" *(-+|[+-]([\d.,' \xa0\u202f]+([eEdD][+-]?\d+)? ?%?|inf)) *")
 
 
-def write_csv(table: pd.DataFrame, to: str | PathLike[str] | TextIO, *, header: bool = True) -> None:
-    """Write the table, without its index, to a path or an open stream.
-
-    Text that a spreadsheet would run as a formula gets a leading apostrophe. Numbers stay numbers.
-    """
-    if isinstance(to, str | PathLike):
-        with Path(to).open("w", encoding="utf-8", newline="") as stream:
-            write_csv(table, stream, header=header)
-        return
-    writer = csv.writer(to, lineterminator="\n")
+def csv_text(table: pd.DataFrame, *, header: bool = True) -> str:
+    """The table without its index. Text that a spreadsheet would run as a formula gets an apostrophe."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
     if header:
         writer.writerow([as_text(str(name)) for name in table.columns])
     writer.writerows(zip(*(_cells(column) for _, column in table.items()), strict=True))
+    return text.getvalue()
+
+
+def write_csv(table: pd.DataFrame, path: FilePath, kind: Output) -> None:
+    """The file begins with a byte-order mark, without which Excel does not read it as UTF-8."""
+    with kind.writing(path) as file:
+        file.write(csv_text(table).encode("utf-8-sig"))
 
 
 def as_text(cell: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from hpsearch.checks import require_count, require_number
+from hpsearch.checks import MAX_TRIALS, require_count, require_number
 from hpsearch.errors import InputError, unknown_name
 from hpsearch.gp import objectives
 from hpsearch.gp.kernels import Kernel
@@ -181,7 +181,7 @@ class AdditiveGPRegressor(ExactGP):
         return Exploration(self.n_steps, self.chain_rows, merge_cost, rng, deadline).run(loss, start)
 
     def _check(self, data: Training) -> None:
-        require_count("n_steps", self.n_steps, 0)
+        require_count("n_steps", self.n_steps, 0, MAX_TRIALS)
         require_count("n_models", self.n_models, 1)
         require_count("chain_rows", self.chain_rows, 20)
         require_number("chain_rows", self.chain_rows, 20, MOST_CHAIN_ROWS)

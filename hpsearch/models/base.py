@@ -1,19 +1,23 @@
 """What every estimator shares: columns, units, several targets, intervals and saving."""
 
+import copy
 import os
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from hpsearch.checks import require_count
+from hpsearch.checks import MAX_CELLS, require_count
+from hpsearch.data.frames import as_pandas
 from hpsearch.errors import HpsearchWarning, InputError, unknown_name
+from hpsearch.gp import kernels, objectives
 from hpsearch.gp.predictive import Flat
 from hpsearch.gp.problem import Array
 from hpsearch.gp.threads import threads_for
@@ -24,6 +28,7 @@ from hpsearch.models.readings import Readings
 from hpsearch.models.targets import match_errors, match_targets, split_targets
 from hpsearch.models.training import Training, per_row, require_aligned
 from hpsearch.models.tuning import seed_of
+from hpsearch.passwords import discreet
 from hpsearch.search.journal import Journal
 from hpsearch.search.samplers import copy_of
 
@@ -57,7 +62,7 @@ class Surrogate(Readings, RegressorMixin, BaseEstimator, ABC):
     def _fit(self, X: Any, y: Any, noise_variance: Any, gradients: Any, journal: Journal | None) -> Self:
         if self.target_transform not in (None, "log", "auto"):
             raise unknown_name("target_transform", self.target_transform, (None, "log", "auto"))
-        targets = split_targets(y)
+        X, targets = as_pandas(X), split_targets(y)
         if len(targets) > 1 and (journal is not None or gradients is not None):
             raise InputError(
                 f"This fit takes one target, but y has {len(targets)} columns: fit each in turn."
@@ -123,7 +128,7 @@ class Surrogate(Readings, RegressorMixin, BaseEstimator, ABC):
 
     def sample_y(self, X: Any, n_samples: int = 1, random_state: Any = 0, *, latent: bool = False) -> Array:
         """Joint draws of new measurements, or of the function if `latent`; the last axis is the draw."""
-        require_count("n_samples", n_samples, 0)
+        require_count("n_samples", n_samples, 0, MAX_CELLS // len(self._queries(X)))
         rng = np.random.default_rng(seed_of(random_state))
 
         def sample(fit: Fitted, X: Array) -> Array:
@@ -200,10 +205,26 @@ class Surrogate(Readings, RegressorMixin, BaseEstimator, ABC):
 
         save(self, path)
 
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The options by name. scikit-learn prints these, so a URL among them hides its password."""
+        return {name: discreet(value) for name, value in super().get_params(deep).items()}
+
+    def set_params(self, **params: Any) -> Self:
+        """Change options. `kernel__length_scale` and the like also reach a part that was given by name."""
+        ard = params.get("ard", getattr(self, "ard", True))
+        makers: dict[str, Callable[[Any], Any]] = {
+            "kernel": partial(kernels.make, ard=ard),
+            "objective": objectives.make,
+        }
+        for name in {key.partition("__")[0] for key in params if "__" in key} & makers.keys():
+            params[name] = copy.copy(makers[name](params.get(name, getattr(self, name))))
+        return super().set_params(**params)
+
     def __sklearn_clone__(self) -> Self:
-        """A fitted model or a study in `start_from` is shared: cloning it would empty it."""
-        params = {name: copy_of(value) for name, value in self.get_params(deep=False).items()}
-        return type(self)(**{k: v if k == "start_from" else clone(v, safe=False) for k, v in params.items()})
+        """A start is shared, since cloning would empty a fitted model. So is a sampler: fits copy it."""
+        shared = {name: vars(self)[name] for name in ("start_from", "sampler") if name in vars(self)}
+        bare = copy.copy(self).set_params(**dict.fromkeys(shared))
+        return BaseEstimator.__sklearn_clone__(bare).set_params(**shared)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: copy_of(value) for name, value in super().__getstate__().items()}

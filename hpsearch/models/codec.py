@@ -5,8 +5,6 @@ the file names: it only fills an empty instance of a kernel, objective, posterio
 """
 
 import dataclasses
-import hashlib
-import json
 import sys
 from functools import cached_property
 from importlib import import_module
@@ -62,15 +60,6 @@ def decode(node: Any, arrays: list[NDArray[Any]]) -> Any:
     if tag == "dict":
         return {decode(key, arrays): decode(item, arrays) for key, item in content}
     return SEQUENCES[tag](decode(item, arrays) for item in content)
-
-
-def fingerprint(value: Any) -> str:
-    """Differs whenever the values do, and is the same on every machine."""
-    arrays: list[NDArray[Any]] = []
-    digest = hashlib.sha256(json.dumps([encode(value, arrays), [a.shape for a in arrays]]).encode())
-    for array in arrays:
-        digest.update(array.tobytes())
-    return digest.hexdigest()
 
 
 def _is_storable(kind: object) -> bool:

@@ -1,6 +1,6 @@
 """A user's table as a matrix of numbers, and back."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pandas.api import types
 from sklearn.utils import check_array
 
+from hpsearch.data.frames import as_pandas
 from hpsearch.errors import InputError
 from hpsearch.gp.kernels.inputs import varies
 from hpsearch.gp.problem import Array
@@ -34,26 +35,29 @@ class Columns:
     """Whether the names are the user's, so that a table is matched by name and not by position."""
     low: Array
     high: Array
+    units: list[str] = field(default_factory=list)
+    """Of each column, as its table gave it; "" where none is known."""
 
     @classmethod
     def learn(cls, X: Any) -> tuple["Columns", Array]:
         """The columns of `X`, and `X` encoded."""
-        if isinstance(X, pd.DataFrame):
-            X = with_text_names(X)
+        if isinstance(X := as_pandas(X), pd.DataFrame):
+            units, X = _units_of(X), with_text_names(X)
             if X.empty:
                 raise InputError(
                     f"X has {len(X)} rows and {X.shape[1]} columns: there is nothing to learn from."
                 )
             names, kinds = list(X.columns), [_kind(column) for _, column in X.items()]
         else:
-            X = _numbers(X)
+            units, X = {}, _numbers(X)
             names, kinds = [f"x{j}" for j in range(X.shape[1])], ["number"] * X.shape[1]
         nothing = np.full(len(names), np.inf)
-        return cls(names, kinds, [[] for _ in names], isinstance(X, pd.DataFrame), nothing, -nothing).admit(X)
+        levels, named = [[] for _ in names], isinstance(X, pd.DataFrame)  # type: ignore[var-annotated]
+        return cls(names, kinds, levels, named, nothing, -nothing, [units.get(n, "") for n in names]).admit(X)
 
     def admit(self, X: Any) -> tuple["Columns", Array]:
         """These columns with the categories and the range of `X` added, and `X` encoded."""
-        grown = self
+        grown, X = self, as_pandas(X)
         if "category" in self.kinds:
             table = self._matched(X)
             new = [
@@ -80,7 +84,7 @@ class Columns:
         return ~varies(self.low, self.high)
 
     def encode(self, X: Any, reader: str = "the model") -> Array:
-        labels = None
+        labels, X = None, as_pandas(X)
         if isinstance(X, pd.DataFrame) or set(self.kinds) != {"number"}:
             table = self._matched(X)
             labels = table.index
@@ -95,6 +99,8 @@ class Columns:
 
     def decode(self, X: Array) -> pd.DataFrame:
         table = pd.DataFrame(X, columns=self.names)
+        if any(self.units):
+            table.attrs["units"] = {n: unit for n, unit in zip(self.names, self.units, strict=True) if unit}
         for j, (name, kind) in enumerate(zip(self.names, self.kinds, strict=True)):
             if kind == "category":
                 table[name] = pd.Categorical.from_codes(X[:, j].astype(int), pd.Index(self.levels[j]))
@@ -118,6 +124,13 @@ class Columns:
                 f"The model needs the columns {missing}, which the table lacks. "
                 f"It has {list(X.columns[:20])}: add or rename them."
             )
+        given = _units_of(X)
+        for name, unit in zip(self.names, self.units, strict=False):
+            if unit and given.get(name, unit) != unit:
+                raise InputError(
+                    f"Column {name!r} is in {given[name]}, but the model learned it in {unit}. "
+                    f"Convert it to {unit}, and say so in the file or in the DataFrame's attrs['units']."
+                )
         return X
 
     def _check_width(self, width: int, reader: str = "the model") -> None:
@@ -187,6 +200,11 @@ def _numbers(X: Any) -> Array:
         return check_array(unmasked(X), dtype=np.float64, ensure_all_finite=False, input_name="X")
     except ValueError as error:
         raise InputError(f"{error}\nX must be a 2-D array of numbers, or a DataFrame.") from error
+
+
+def _units_of(table: pd.DataFrame) -> dict[str, str]:
+    units = table.attrs.get("units")
+    return {str(name): str(unit) for name, unit in units.items() if unit} if isinstance(units, dict) else {}
 
 
 def with_text_names(table: pd.DataFrame) -> pd.DataFrame:

@@ -176,7 +176,7 @@ class FunctionalGPRegressor(ExactGP):
         """A linear mean is linear in the features: in every column it would undo the projection."""
         if self.mean != "linear":
             return super()._model(data, observations)
-        model = copy.copy(self).set_params(mean="constant")._model(data, observations)
+        model: Any = copy.copy(self).set_params(mean="constant")._model(data, observations)
         features, columns = model.kernel.features, data.columns
         inputs = Inputs.of(observations.X, observations.y, columns.names, columns.categorical, self.normalize)
         slopes = features.slopes_in_columns(

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import NotFittedError
 
+from hpsearch.errors import InputError
 from hpsearch.models.columns import Columns
 from hpsearch.models.fitted import Fitted
 from hpsearch.search.result import Search
@@ -128,6 +129,17 @@ class Readings:
         targets = [pd.Series(f.data.y, name=n) for n, f in zip(self.target_names_, self.fits_, strict=True)]
         inputs = self.columns_.decode(self.fits_[0].data.X)
         return inputs, targets[0] if len(targets) == 1 else pd.concat(targets, axis=1)
+
+    def learned_from(self, X: pd.DataFrame, y: pd.Series) -> bool:
+        """Whether the table has the model's columns and holds all its training rows, perhaps among others."""
+        if (list(map(str, X.columns)), [str(y.name)]) != (self.input_names_, self.target_names_):
+            return False
+        try:
+            table = np.column_stack([self.columns_.encode(X), y])
+        except InputError:
+            return False
+        data = self.fits_[0].data
+        return set(map(tuple, np.column_stack([data.X, data.y]).tolist())) <= set(map(tuple, table.tolist()))
 
     def loo(self, level: float = 0.95) -> pd.DataFrame:
         """Each training row, predicted without its setting: measured, mean, std, lower, upper and z."""

@@ -3,17 +3,13 @@
 import copy
 import json
 import os
-import secrets
-import shutil
 import zipfile
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 import numpy as np
 
-from hpsearch import __version__
+from hpsearch import __version__, outputs
 from hpsearch.errors import InputError
 from hpsearch.models.base import Surrogate
 from hpsearch.models.codec import decode, encode
@@ -23,23 +19,9 @@ FORMAT_VERSION = 1
 
 
 def save(model: Surrogate, path: str | os.PathLike[str]) -> None:
-    """Atomically: whatever happens, `path` holds either what it held before or the whole model."""
     _require_loadable(model)
-    path = Path(path).resolve()
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
-    try:
-        with partial.open("xb") as file:
-            if path.is_file():  # the training rows stay as private as the file they replace
-                shutil.copymode(path, partial)
-            write(model, file)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
-    finally:
-        with suppress(OSError):  # it is gone once renamed, and may never have been made
-            partial.unlink()
+    with outputs.MODEL.writing(path) as file:
+        write(model, file)
 
 
 def _require_loadable(model: Surrogate) -> None:
@@ -88,6 +70,7 @@ def _read(archive: Any, name: object) -> Surrogate:
     description = json.loads(archive["description"].tobytes())
     model = decode(description["model"], [archive[f"arr_{index}"] for index in range(description["arrays"])])
     for fit in model.fits_:
+        vars(fit.data.columns).setdefault("units", [""] * len(fit.data.columns.names))
         fit.posterior.mean(fit.data.X[:1])  # a file whose parts do not fit fails here, not in later use
     return model
 

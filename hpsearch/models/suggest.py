@@ -8,6 +8,7 @@ import pandas as pd
 from pandas.api import types
 
 from hpsearch.checks import whole
+from hpsearch.data.frames import as_pandas
 from hpsearch.data.prediction import making_room
 from hpsearch.errors import HpsearchWarning, InputError, unknown_name
 from hpsearch.gp.acquisition import rules
@@ -57,6 +58,7 @@ def suggest(
     level: of the interval, which is that of a new measurement.
     """
     _check(direction, n, candidates is not None and (steps is not None or sums is not None))
+    X, candidates = as_pandas(X), as_pandas(candidates)
     rule, seed = rules.make(acquisition), seed_of(random_state)
     model, rng = _fitted(model, X, y, seed), np.random.default_rng(seed)
     fit, columns = model.fits_[0], model.columns_

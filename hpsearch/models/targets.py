@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hpsearch.data.frames import as_pandas
 from hpsearch.errors import InputError
 from hpsearch.models.columns import unmasked, with_text_names
 
 
 def split_targets(y: Any) -> dict[str, Any]:
     """By name. A 2-D `y` has a target in each column."""
+    y = as_pandas(y)
     if not (y is None or isinstance(y, pd.Series | pd.DataFrame)):
         y = _rectangular(y, "y")
         if y.ndim == 2:
@@ -25,7 +27,7 @@ def split_targets(y: Any) -> dict[str, Any]:
 
 def match_targets(values: Any, names: list[str], what: str = "y") -> list[Any]:
     """For each of the targets `names`: by name from a table that has them all, else by position."""
-    if isinstance(values, pd.DataFrame):
+    if isinstance(values := as_pandas(values), pd.DataFrame):
         table = with_text_names(values)
         found = [table[name] for name in (names if set(names) <= set(table) else table)]
     elif isinstance(values, pd.Series):

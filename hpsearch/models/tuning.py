@@ -113,7 +113,7 @@ def _own_journal(
 ) -> AbstractContextManager[Journal | None]:
     if getattr(estimator, "storage", None) is None:
         return nullcontext()
-    from hpsearch.models.codec import fingerprint
+    from hpsearch.fingerprint import fingerprint
 
     options = {k: v for k, v in estimator.get_params(deep=False).items() if k not in NOT_OF_THE_RESULT}
     named = estimator.sampler is None or isinstance(estimator.sampler, str)

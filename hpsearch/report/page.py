@@ -1,5 +1,6 @@
 """Write a report as one HTML file that needs nothing else: no scripts, fonts or pictures to fetch."""
 
+import html
 import io
 import re
 import warnings
@@ -10,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 from matplotlib.figure import Figure
 
-from hpsearch import __version__
+from hpsearch import __version__, outputs
 from hpsearch.report import sections, wording
 from hpsearch.report.content import ReportContent
 from hpsearch.report.drivers import drivers
@@ -18,11 +19,17 @@ from hpsearch.wording import counted
 
 
 def write_report(content: ReportContent, path: str | Path) -> Path:
-    """The page is complete before the file is touched, so a failure leaves an earlier report as it was."""
-    page, path = render(content), Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(page, encoding="utf-8")
-    return path
+    page = render(content)
+    with outputs.REPORT.writing(path) as file:
+        file.write(page.encode())
+    return Path(path)
+
+
+def subject_of(path: Path) -> tuple[str, str] | None:
+    """The target and the source that the report at `path` names, if there is one."""
+    heading = r'<h1>Predicting <bdi>(.*?)</bdi></h1>\s*(?:<p class="source">(.*?)</p>)?'
+    found = path.is_file() and re.search(heading, path.read_text("utf-8", "replace"), re.DOTALL)
+    return (html.unescape(found[1]), html.unescape(found[2] or "")) if found else None
 
 
 def render(content: ReportContent) -> str:

@@ -12,11 +12,11 @@ from hpsearch.errors import InputError
 from hpsearch.gp.problem import Problem
 from hpsearch.gp.threads import threads_for
 from hpsearch.gp.trace import Step
+from hpsearch.passwords import redact
 from hpsearch.search import samplers
 from hpsearch.search.journal import Journal, Progress
 from hpsearch.search.run import Search, check_budget, params_from, run_search
 from hpsearch.search.storage import schema
-from hpsearch.search.storage.address import redact
 from hpsearch.search.storage.connection import explained
 from hpsearch.search.trials import steps_of, trials_of
 

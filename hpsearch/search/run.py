@@ -6,7 +6,7 @@ from functools import partial
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
-from hpsearch.checks import Rule, finite, whole
+from hpsearch.checks import MAX_JOBS, MAX_RESTARTS, MAX_TRIALS, Rule, finite, whole
 from hpsearch.errors import InputError
 from hpsearch.gp.problem import Array, Problem
 from hpsearch.gp.trace import Step, Trace
@@ -79,11 +79,15 @@ def check_budget(**budget: object) -> None:
 
 
 _BUDGET_RULES = {
-    "n_trials": whole(1),
-    "n_restarts": whole(0),
+    "n_trials": whole(1, MAX_TRIALS),
+    "n_restarts": whole(0, MAX_RESTARTS),
     "timeout": Rule(Real, lambda seconds: seconds > 0, "a positive number of seconds"),
     "tol": finite(0)._replace(wanted="a finite number of nats, at least 0"),
-    "n_jobs": Rule(Integral, lambda n: n != 0, "a number of workers, or -1 for every core"),
+    "n_jobs": Rule(
+        Integral,
+        lambda n: 0 != n <= MAX_JOBS,
+        f"a number of workers up to {MAX_JOBS:,}, or -1 for every core",
+    ),
     "seed": whole(0)._replace(wanted="a whole number of at least 0 (it is also called random_state)"),
 }
 

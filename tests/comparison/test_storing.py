@@ -13,9 +13,9 @@ import pytest
 from sqlalchemy import Engine, event, make_url
 
 from hpsearch import InputError, kernels, load_comparison
-from hpsearch.comparison.fingerprint import fingerprint
 from hpsearch.comparison.loading import list_comparisons
 from hpsearch.comparison.runs import Run
+from hpsearch.fingerprint import fingerprint
 from hpsearch.gp.loss import Loss
 from tests.comparison.conftest import without_timings
 from tests.comparison.formats.make import SAMPLERS

@@ -5,11 +5,12 @@ import pandas as pd
 import pytest
 
 from hpsearch.data.writing import write_csv
+from hpsearch.outputs import RUNS
 
 
 def written(table, folder):
-    write_csv(table, folder / "out.csv")
-    with (folder / "out.csv").open(encoding="utf-8", newline="") as file:
+    write_csv(table, folder / "out.csv", RUNS)
+    with (folder / "out.csv").open(encoding="utf-8-sig", newline="") as file:
         return list(csv.reader(file))
 
 

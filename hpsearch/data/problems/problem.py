@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hpsearch.checks import MAX_CELLS, require_count
 from hpsearch.errors import InputError, unknown_name
 
 RowFunction = Callable[[np.ndarray], np.ndarray]
@@ -56,6 +57,7 @@ class SyntheticProblem:
             raise unknown_name("design", design, DESIGNS)
         if n < 1 or noise < 0:
             raise InputError(f"Expected n >= 1 and noise >= 0, received n={n} and noise={noise}.")
+        require_count("n", n, 1, MAX_CELLS // self.n_inputs)
         # RandomState's stream is frozen, so a seed gives the same table under every NumPy version.
         random = np.random.RandomState(seed)
         unit = random.uniform(size=(n, self.n_inputs))

@@ -1,7 +1,6 @@
 """The contract every kernel keeps."""
 
 import copy
-import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from numbers import Real
@@ -11,6 +10,7 @@ import numpy as np
 from scipy.linalg import blas
 
 from hpsearch.gp.kernels.inputs import Columns, Inputs
+from hpsearch.gp.part import Part
 from hpsearch.gp.problem import Array, Parameter
 
 Pullback = Callable[[Array | None, Array, bool], Array]
@@ -25,7 +25,7 @@ Tiles = Callable[[slice, slice], tuple[Array, Pullback]]
 """From rows of one set of points and rows of another: their covariance, and its pull-back."""
 
 
-class Kernel(ABC):
+class Kernel(Part, ABC):
     """A covariance function. Combine kernels with `+` and `*`, and restrict one with `on`.
 
     A kernel as the user writes it only stores its arguments. `bind` returns a copy that has met the
@@ -84,12 +84,6 @@ class Kernel(ABC):
         return Product(*_operands(Product, self, other))
 
     __radd__, __rmul__ = __add__, __mul__
-
-    def __repr__(self) -> str:
-        arguments = inspect.signature(type(self)).parameters.values()
-        given = [(p.name, getattr(self, p.name)) for p in arguments if getattr(self, p.name) is not p.default]
-        shown = (f"{name}={v.tolist() if isinstance(v, np.ndarray) else v!r}" for name, v in given)
-        return f"{type(self).__name__}({', '.join(shown)})"
 
 
 def _operands(kind: type, *operands: Kernel | float) -> list[Kernel]:

@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 
 from hpsearch.gp.kernels.base import Kernel, Pullback, Tiles, side_by_side, times, weighted
 from hpsearch.gp.kernels.inputs import Columns, Inputs
+from hpsearch.gp.part import Part
 from hpsearch.gp.problem import Array, Parameter
 
 SMALLEST_PRODUCT = 1e-40  # added to a product of many factors, which could otherwise turn subnormal
@@ -42,6 +44,13 @@ class Combination(Kernel):
 
     def names_its_columns(self) -> bool:
         return self.columns is not None or all(part.names_its_columns() for part in self.parts)
+
+    def _arguments(self) -> dict[str, Any]:
+        """The parts are called k1, k2, ..., as in scikit-learn's sums and products."""
+        return {f"k{number}": part for number, part in enumerate(self.parts, start=1)}
+
+    def _assign(self, arguments: dict[str, Any]) -> None:
+        self.parts = list(arguments.values())
 
     def _restricted(self, text: str) -> str:
         return text if self.columns is None else f"({text}).on({self.columns!r})"
@@ -144,7 +153,7 @@ class _Blockwise(Combination):
     def names_its_columns(self) -> bool:
         return self.blocks is not None or super().names_its_columns()
 
-    __repr__ = Kernel.__repr__
+    __repr__, _arguments, _assign = Part.__repr__, Part._arguments, Part._assign
 
 
 class Additive(_Blockwise, Sum):

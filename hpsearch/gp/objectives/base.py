@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from hpsearch.gp.factor import Factor
+from hpsearch.gp.part import Part
 from hpsearch.gp.problem import Array
 
 SMALLEST_VARIANCE = 1e-200  # a mean that explains the target exactly must not make the loss -inf
@@ -30,7 +31,7 @@ class Score:
     """How much of that information the objective has."""
 
 
-class Objective(ABC):
+class Objective(Part, ABC):
     """A criterion to minimise."""
 
     name: ClassVar[str]

@@ -13,6 +13,8 @@ from hpsearch.gp.objectives.base import Objective, Score, gaussian
 from hpsearch.gp.objectives.marginal import likelihood_score, likelihood_weights
 from hpsearch.gp.problem import Array
 
+MAX_SUBSETS = 10_000
+
 
 @dataclass(frozen=True)
 class CLML(Objective):
@@ -28,9 +30,14 @@ class CLML(Objective):
     name = "clml"
 
     def __post_init__(self) -> None:
-        if not (0 <= self.fraction < 1 and whole(1).admits(self.n_subsets) and whole(0).admits(self.seed)):
+        if not (
+            0 <= self.fraction < 1
+            and whole(1, MAX_SUBSETS).admits(self.n_subsets)
+            and whole(0).admits(self.seed)
+        ):
             raise InputError(
-                f"CLML needs 0 <= fraction < 1, at least one subset and a whole seed from 0, but got {self}."
+                f"CLML needs 0 <= fraction < 1, 1 to {MAX_SUBSETS:,} subsets and a whole seed from 0, "
+                f"but got {self}."
             )
 
     def subsets(self, n_rows: int) -> NDArray[np.intp]:

@@ -35,7 +35,7 @@ def main_effects(
     its `n_points` commonest levels. Without `inputs`, the 12 most important are taken, in that order.
     An input that is itself a curve has no main effect.
     """
-    require_count("n_points", n_points, 2)
+    require_count("n_points", n_points, 2, 10_000)
     require_level(level)
     names = (
         None if inputs is None else [inputs] if isinstance(inputs, str) else [str(name) for name in inputs]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import optuna
 from optuna.trial import FrozenTrial
 
-from hpsearch.models.codec import fingerprint
+from hpsearch.fingerprint import fingerprint
 from hpsearch.models.structure.exploration import STUDY_NAME, Exploration, Plan
 from hpsearch.search.journal import CHECKPOINT_SECONDS
 from hpsearch.search.storage.address import Storage, url_of

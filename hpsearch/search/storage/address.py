@@ -15,12 +15,6 @@ _LOOKS_LIKE_URL = re.compile(r"://|^(sqlite|postgres(ql)?)(\+\w+)?:|\bpassword="
 _FORMS = "Give a file name, sqlite:///studies.db or postgresql://user:password@host/database."
 
 
-def redact(text: object) -> str:
-    """`text` with the password of any URL in it replaced by ***."""
-    text = re.sub(r"(?i)((?:^|[?&\s])\w*password=)[^&]*", r"\1***", str(text))
-    return re.sub(r"(?s)(://[^:/]*:).*@", r"\1***@", text)
-
-
 def url_of(storage: Storage) -> URL:
     """The URL for a URL, a path or an Optuna RDBStorage. No error quotes it: it may hold a password."""
     storage = getattr(storage, "url", storage)
