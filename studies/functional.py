@@ -1,7 +1,6 @@
 """Which sampler chooses the best structure for a model of curves, and at what cost?"""
 
 import argparse
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from hpsearch import FunctionalGPRegressor, plots, problems, read_table, select_structure
+from hpsearch.gp.trace import clock
 from hpsearch.report import style
 from studies import common
 
@@ -88,11 +88,11 @@ def compare(task: Task, n_seeds: int, n_trials: int, out: Path) -> Iterator[dict
     """The default search with the first seed is also drawn, and scored on rows it never saw."""
     for search, options in task.searches.items():
         for seed in range(n_seeds):
-            started = time.process_time()
+            started = clock()
             found = select_structure(
                 *task.train, task.curves, n_trials=n_trials, random_state=seed, **options
             )
-            seconds, shown = time.process_time() - started, not options and not seed
+            seconds, shown = clock() - started, not options and not seed
             if shown and task.name == "BB7":
                 style.save_png(plots.structure_quality(found), out / "quality.png")
                 style.save_png(plots.structure_evolution(found), out / "evolution.png")

@@ -1,6 +1,7 @@
 """The record of a search: every evaluation, what it cost, and the budget that ends it."""
 
 import math
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -17,7 +18,12 @@ timer: ContextVar[Callable[[], float]] = ContextVar("timer", default=time.proces
 
 
 def clock() -> float:
-    return timer.get()()
+    """Read the clock by which every cost is measured, in seconds.
+
+    Windows advances its processor clocks only every 15.6 ms, which is longer than many a whole search,
+    so elapsed time takes their place there.
+    """
+    return time.perf_counter() if sys.platform == "win32" else timer.get()()
 
 
 class BudgetSpent(Exception):

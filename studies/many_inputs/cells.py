@@ -1,6 +1,5 @@
 """What is fitted to what, and the file in which each finished fit is kept."""
 
-import time
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, astuple, dataclass, fields
 from itertools import product
@@ -12,6 +11,7 @@ from sklearn.dummy import DummyRegressor
 
 import hpsearch
 from hpsearch import problems
+from hpsearch.gp.trace import clock
 from studies.common import rmse
 from studies.many_inputs.published import ROWS_PER_INPUT
 
@@ -76,9 +76,9 @@ class Cell:
         X_test, truth = problem.sample(N_TEST, seed=1000 + self.seed)
         X, y = problem.sample(self.n, noise=NOISE * truth.std() * (self.function in NOISY), seed=self.seed)
         extras = {"gradients": problem.gradient(X)} if self.method.startswith("GE-") else {}
-        started = time.process_time()
+        started = clock()
         model.fit(X, y, **extras)
-        seconds = time.process_time() - started
+        seconds = clock() - started
         predicted = model.predict(X_test)
         error = rmse(predicted, truth)
         return asdict(self) | {

@@ -1,6 +1,5 @@
 """The method of the thesis, after its Algorithms 2 to 4: a scikit-learn fit for each point and subset."""
 
-import time
 import warnings
 from collections.abc import Callable
 from itertools import product
@@ -14,6 +13,7 @@ from sklearn.gaussian_process.kernels import RBF
 from threadpoolctl import threadpool_limits
 
 from hpsearch import objectives
+from hpsearch.gp.trace import clock
 from studies.reproduction import protocol
 
 
@@ -44,8 +44,8 @@ def by_hpsearch(objective: str, X: np.ndarray, y: np.ndarray, noise: float) -> f
 
 
 def _timed(method: Callable[..., float], *case: object) -> tuple[float, float]:
-    started = time.process_time()
-    return method(*case), 1000 * (time.process_time() - started)
+    started = clock()
+    return method(*case), 1000 * (clock() - started)
 
 
 def section(quick: bool) -> list[str | pd.DataFrame]:
