@@ -1,4 +1,6 @@
+import os
 import platform
+import re
 import signal
 import subprocess
 import sys
@@ -10,11 +12,12 @@ import numpy as np
 import optuna
 import pytest
 
-from hpsearch import InputError
+from hpsearch import InputError, __version__
 from hpsearch.comparison.execution import writer
 from hpsearch.comparison.execution.executor import Executor
 from hpsearch.comparison.execution.store import Store
 from hpsearch.comparison.execution.task import Outcome, Task
+from studies.local_cluster import local_cluster
 from tests.comparison.tasks import Search, Shared, searches
 
 ROOT = Path(__file__).parents[2]
@@ -137,9 +140,106 @@ def test_a_task_that_always_kills_its_worker_fails_alone():
     assert outcomes["chatty"].scores == {"x": 1}
 
 
+def in_a_local_worker(function):
+    with executor_on(n_jobs=2) as executor:
+        outcome = executor.run([Task("key", lambda shared, journal: Outcome(details=function()))])["key"]
+    assert outcome.failure is None
+    return outcome.details
+
+
+def test_the_work_finds_no_pipe_on_stdin():
+    """On Windows, loading SciPy hangs while another thread reads a pipe that is also stdin."""
+
+    def stdin():
+        is_null = os.path.samestat(os.fstat(0), Path(os.devnull).stat())
+        return {"text": sys.stdin.read() if is_null else "a pipe"}
+
+    assert in_a_local_worker(stdin) == {"text": ""}
+
+
+def test_a_local_worker_starts_every_blas_with_one_thread(monkeypatch):
+    names = ["OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"]
+    for name in names:
+        monkeypatch.setenv(name, "8")
+    assert in_a_local_worker(lambda: {name: os.environ[name] for name in names}) == dict.fromkeys(names, "1")
+
+
+def test_a_module_that_the_workers_lack_is_named(parallel, monkeypatch):
+    module = type(sys)("only_on_this_machine")
+    exec("def work(shared, journal): ...", vars(module))
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+    with executor_on(**parallel) as executor:
+        outcome = executor.run([Task("key", module.work)])["key"]
+    assert outcome.refused
+    assert "lacks a module that the work needs (No module named 'only_on_this_machine')" in outcome.failure
+
+
+def test_an_error_that_dask_reports_is_not_taken_for_a_death(scheduler):
+    def work(shared, journal):
+        return Outcome(details={"lock": threading.Lock()})
+
+    with executor_on(scheduler=scheduler) as executor:
+        assert "cannot pickle" in executor.run([Task("key", work)])["key"].failure
+
+
+NOT_INSTALLED = "raise ModuleNotFoundError(\"No module named 'hpsearch'\")"
+
+
+@pytest.mark.parametrize(
+    ("machine", "module", "source", "message"),
+    [
+        (
+            "scheduler",
+            "hpsearch",
+            NOT_INSTALLED,
+            "scheduler cannot import hpsearch .No module named 'hpsearch'",
+        ),
+        ("worker", "hpsearch", NOT_INSTALLED, r"worker at tcp://127.0.0.1:\d+ cannot import hpsearch"),
+        (
+            "worker",
+            "hpsearch",
+            "__version__ = '0.0.1'",
+            f"has hpsearch 0.0.1. Install hpsearch {__version__}",
+        ),
+        ("worker", "threadpoolctl", "import not_installed", "cannot import hpsearch .*'not_installed'"),
+    ],
+    ids=["scheduler", "worker", "version", "dependency"],
+)
+def test_a_dask_machine_without_this_hpsearch_is_named(tmp_path, machine, module, source, message):
+    pytest.importorskip("distributed")
+    (tmp_path / f"{module}.py").write_text(source)  # hides the installed one
+    with (
+        local_cluster(1, tmp_path, **{f"{machine}_cwd": tmp_path}) as address,
+        executor_on(scheduler=address) as executor,
+        pytest.raises(InputError, match=message),
+    ):
+        executor.run(searches(1))
+
+
+def test_the_local_cluster_listens_on_this_machine_alone(scheduler):
+    import psutil
+    from distributed import Client
+
+    with Client(scheduler, set_as_default=False) as client:
+        client.wait_for_workers(2)
+        workers, nannies = client.run(os.getpid).values(), client.run(os.getpid, nanny=True).values()
+        processes = {client.run_on_scheduler(os.getpid), *workers, *nannies}
+    sockets = [socket for pid in processes for socket in psutil.Process(pid).net_connections()]
+    hosts = [socket.laddr.ip for socket in sockets if socket.status == psutil.CONN_LISTEN]
+    assert hosts == ["127.0.0.1"] * 8, "the scheduler and two workers have two ports each, two nannies one"
+
+
+def test_the_manual_gives_an_address_for_every_port_of_dask():
+    manual = (ROOT / "docs" / "scaling-out.md").read_text("utf-8")
+    scheduler, worker = re.findall(r"^dask .*", manual, re.MULTILINE)
+    for command in (scheduler, worker):
+        assert "--host 127.0.0.1 " in command and "--dashboard-address 127.0.0.1:" in command
+
+
 def test_workers_do_not_outlive_a_coordinator_killed_in_the_middle_of_their_tasks(tmp_path):
     script = f"""
 import os, signal
+from studies.local_cluster import local_cluster
 from tests.comparison.tasks import Shared, searches
 from hpsearch.comparison.execution.executor import Executor, Store
 store = Store({str(tmp_path / "s.db")!r})

@@ -5,16 +5,18 @@ import ctypes
 import logging
 import os
 import pickle
+import pkgutil
 import platform
 import time
 import uuid
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 from queue import Empty, SimpleQueue
 from threading import Lock
 from typing import Any
 
-from hpsearch.comparison.execution.task import Abandoned, Assignment, Message, pack, perform_packed
+from hpsearch import __version__
+from hpsearch.comparison.execution.task import Abandoned, Assignment, Message, failure, pack, perform_packed
 from hpsearch.comparison.execution.workers import PATIENCE_SECONDS, Listener
 from hpsearch.errors import InputError
 
@@ -46,7 +48,13 @@ class Cluster:
         self._addresses: list[str] = []
         self._topic = f"hpsearch-{uuid.uuid4().hex}"
         self._client.subscribe_topic(self._topic, lambda event: self._inbox.put(pickle.loads(event[1])))
-        self._call_the_roll()
+        try:
+            self._call_the_roll()
+            with contextlib.suppress(OSError):  # the next roll call reports a scheduler that has gone
+                _check_installation("The Dask scheduler", self._client.run_on_scheduler)
+        except BaseException:
+            self.close()
+            raise
         if not self._addresses:
             _log.warning("The scheduler has no workers; waiting for one to join.")
 
@@ -60,6 +68,7 @@ class Cluster:
         address = self._idle()[0]
         if address not in self._copies:
             try:
+                _check_installation(f"The Dask worker at {address}", partial(self._run_on, address))
                 self._copies[address] = self._client.scatter(
                     _Copy(self._shared), workers=[address], hash=False, timeout=CONNECT_SECONDS
                 )
@@ -96,6 +105,9 @@ class Cluster:
     def _idle(self) -> list[str]:
         return [address for address in self._addresses if address not in self._running]
 
+    def _run_on(self, address: str, function: Callable[[str], Any], argument: str) -> Any:
+        return self._client.run(function, argument, workers=[address])[address]
+
     def _collect(self, future: "distributed.Future") -> Message | None:
         address = next((address for address, (_, f) in self._running.items() if f is future), None)
         if address is None:
@@ -103,12 +115,11 @@ class Cluster:
         key, _ = self._running.pop(address)
         try:
             return pickle.loads(future.result(timeout=CONNECT_SECONDS))
-        except ImportError as error:
-            raise InputError(f"A Dask worker cannot run hpsearch ({error}). Install it on each.") from error
-        except (Exception, distributed.CancelledError):
+        except (Exception, distributed.CancelledError) as error:
             self._copies.pop(address, None)
             self._call_the_roll()
-            return Message(key)
+            died = isinstance(error, distributed.KilledWorker | distributed.CancelledError | OSError)
+            return Message(key, outcome=None if died else failure(error))
 
     def _call_the_roll(self) -> None:
         try:
@@ -170,6 +181,24 @@ def _memory_reused() -> Iterator[None]:
     finally:
         mallopt(M_MMAP_THRESHOLD, FIRST_MMAP_THRESHOLD)
         mallopt(M_TRIM_THRESHOLD, int(setting))
+
+
+def _check_installation(machine: str, run: Callable[..., Any]) -> None:
+    """Refuse a machine that cannot import this module from this version of hpsearch.
+
+    Dask unpickles a task on the scheduler and on its worker, and a failure at either can look like a lost
+    worker. So the question is put beforehand, by a function of the standard library.
+    """
+    advice = f"Install hpsearch {__version__} with its `dask` extra on every machine, and restart Dask there."
+    for module in ("hpsearch", __name__):  # the package alone imports none of its dependencies
+        try:
+            version = run(pkgutil.resolve_name, f"{module}:__version__")
+        except OSError:  # the connection is lost, which says nothing about the installation
+            raise
+        except Exception as error:
+            raise InputError(f"{machine} cannot import hpsearch ({error}). {advice}") from error
+        if version != __version__:
+            raise InputError(f"{machine} has hpsearch {version}. {advice}")
 
 
 def _connect(address: object) -> "distributed.Client":

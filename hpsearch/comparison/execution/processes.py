@@ -19,7 +19,13 @@ from typing import IO, Any
 from hpsearch.comparison.execution.task import Assignment, Message, pack, perform_packed
 from hpsearch.comparison.execution.workers import PATIENCE_SECONDS, Listener
 
-ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+ONE_THREAD = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "BLIS_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",  # Apple's Accelerate
+}
 
 
 class Processes:
@@ -76,7 +82,9 @@ class _Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, **ONE_THREAD, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-            start_new_session=True,  # Ctrl-C is for the parent, which ends its children
+            # Ctrl-C is for the parent, which ends its children. POSIX reads one option, Windows the other.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self._threads = [
             Thread(target=self._feed, args=[self._process.stdin], daemon=True),
@@ -102,8 +110,7 @@ class _Child:
 
 def serve() -> None:
     """A child's whole life."""
-    to_parent = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what the work prints must not enter the pipe
+    from_parent, to_parent = _take_pipes()
     inbox: SimpleQueue[Any] = SimpleQueue()
 
     def receive(item: object) -> None:
@@ -117,11 +124,27 @@ def serve() -> None:
         except OSError:
             os._exit(0)
 
-    Thread(target=_read, args=[os.fdopen(os.dup(sys.stdin.fileno()), "rb"), receive], daemon=True).start()
+    Thread(target=_read, args=[from_parent, receive], daemon=True).start()
     shared = cache(partial(pickle.loads, inbox.get()))
     while True:
         key, packed = inbox.get()
         send(perform_packed(key, packed, shared, send))
+
+
+def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
+    """Move the pipes from and to the parent off the standard streams, where any code could reach them.
+
+    What the work prints then goes to stderr, and what it reads is empty. That also prevents a deadlock on
+    Windows: a library with a Fortran runtime, such as SciPy's BLAS, inspects stdin as it is loaded, and
+    waits there for as long as another thread is reading the same pipe (numpy/numpy#24290).
+    """
+    stdin, stdout = sys.stdin.fileno(), sys.stdout.fileno()
+    pipes = os.fdopen(os.dup(stdin), "rb"), os.fdopen(os.dup(stdout), "wb")
+    nothing = os.open(os.devnull, os.O_RDONLY)
+    os.dup2(nothing, stdin)  # on Windows, this replaces the process's standard handle as well
+    os.close(nothing)
+    os.dup2(sys.stderr.fileno(), stdout)
+    return pipes
 
 
 def _write(pipe: IO[bytes], item: object) -> None:

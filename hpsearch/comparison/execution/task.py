@@ -6,14 +6,13 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any, NamedTuple
 
 import cloudpickle
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from hpsearch.errors import HpsearchWarning, InputError
+from hpsearch.gp.threads import one_thread
 from hpsearch.gp.trace import timer
 from hpsearch.search.journal import Journal, Progress
 
@@ -91,6 +90,9 @@ def perform_packed(
     """`perform` in another process, which may lack a module that the assignment needs."""
     try:
         assignment, data = cloudpickle.loads(packed), shared()
+    except ImportError as error:
+        advice = f"A worker lacks a module that the work needs ({error}). Install it for every worker."
+        return Message(key, outcome=failure(InputError(advice)))
     except Exception as error:
         return Message(key, outcome=failure(error))
     return perform(assignment, data, send)
@@ -113,13 +115,6 @@ def failure(error: Exception) -> Outcome:
     return Outcome(failure=f"{type(error).__name__}: {error}")
 
 
-@cache
-def _thread_pools() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401  (loads SciPy's BLAS, so that the controller finds it)
-
-    return ThreadpoolController()
-
-
 @contextmanager
 def _undisturbed() -> Iterator[None]:
     """Keep out of a task's processor time what is not its doing.
@@ -130,7 +125,7 @@ def _undisturbed() -> Iterator[None]:
     gc.freeze()
     token = timer.set(time.thread_time)
     try:
-        with _thread_pools().limit(limits=1), warnings.catch_warnings():
+        with one_thread("blas", "openmp"), warnings.catch_warnings():
             warnings.simplefilter("ignore", HpsearchWarning)  # a model keeps them, as its notes
             yield
     finally:
