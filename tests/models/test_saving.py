@@ -59,11 +59,12 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     def full(descriptor):
         raise OSError(28, "No space left on device")
 
-    (path := tmp_path / "model.npz").write_text("old")
+    GPRegressor().fit(X[:9], y[:9]).save(path := tmp_path / "model.npz")
+    old = path.read_bytes()
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(InputError, match="No space left"):
         GPRegressor().fit(X, y).save(path)
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [old]
 
 
 @given(share=st.floats(0, 0.999), truncate=st.booleans())
