@@ -18,7 +18,7 @@ def dashboard(
     """Browse the studies in optuna-dashboard, on 127.0.0.1. It can watch a comparison that is running."""
     database = storage or database_in(folder)
 
-    from hpsearch.comparison.dashboard import dashboard_server
+    from hpsearch.comparison.storage.dashboard import dashboard_server
 
     with dashboard_server(database, port) as (server, summaries), contextlib.suppress(KeyboardInterrupt):
         address = f"http://127.0.0.1:{server.server_port}"

@@ -4,13 +4,12 @@ import warnings
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from hpsearch.comparison.conclude import conclude
-from hpsearch.comparison.conduct import conduct
-from hpsearch.comparison.dataset import Dataset
 from hpsearch.comparison.execution.executor import Executor
 from hpsearch.comparison.execution.store import Store
-from hpsearch.comparison.methods import methods_of
-from hpsearch.comparison.plan import Plan
+from hpsearch.comparison.pipeline import run_comparison, select_and_refit
+from hpsearch.comparison.protocol.dataset import Dataset
+from hpsearch.comparison.protocol.methods import methods_of
+from hpsearch.comparison.protocol.plan import ComparisonPlan
 from hpsearch.comparison.record import PARTS
 from hpsearch.comparison.result import Comparison
 from hpsearch.errors import HpsearchWarning, unknown_name
@@ -81,7 +80,7 @@ def compare(
     methods = methods_of(
         models, usual if objectives is None else objectives, SAMPLERS if samplers is None else samplers
     )
-    plan = Plan(
+    plan = ComparisonPlan(
         data=data,
         methods=methods,
         n_trials=None if n_trials is None else int(n_trials),
@@ -94,9 +93,9 @@ def compare(
     # One lock for each table, since comparisons of the same table may share studies.
     with Store(storage) as store, store.lock(data.key):
         with Executor(store, data, n_jobs=n_jobs, scheduler=scheduler, progress=progress) as executor:
-            findings = conduct(plan, executor)
-        result = conclude(
-            findings,
+            results = run_comparison(plan, executor)
+        result = select_and_refit(
+            results,
             store,
             source=str(source),
             data_notes=[str(note) for note in data_notes],
@@ -119,7 +118,7 @@ def _cautions(result: Comparison) -> Iterator[str]:
         yield result.record.no_model
 
 
-def _call(plan: Plan, direction: str | None, storage: Storage | None) -> str:
+def _call(plan: ComparisonPlan, direction: str | None, storage: Storage | None) -> str:
     """The Python that repeats the comparison. An object appears as its name in angle brackets."""
     arguments = ["X", "y"]
     for part in PARTS:

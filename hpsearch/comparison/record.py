@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hpsearch.comparison.execution.task import Outcome
-from hpsearch.comparison.scores import SCORES
+from hpsearch.comparison.protocol.scores import SCORES
 
 PARTS = ("model", "objective", "sampler")
 COSTS = ("n_evaluations", "n_gradients", "objective_seconds", "sampler_seconds", "seconds")

@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from hpsearch import outputs
-from hpsearch.comparison import narrative
-from hpsearch.comparison.leaderboard import baseline_board, leaderboard
-from hpsearch.comparison.recommendation import Recommendation, recommend, verdict
 from hpsearch.comparison.record import HELD_OUT, Record
+from hpsearch.comparison.selection.leaderboard import baseline_board, leaderboard
+from hpsearch.comparison.selection.verdict import Recommendation, limits, protocol, recommend, verdict
 from hpsearch.errors import HpsearchWarning, InputError
 from hpsearch.report.content import ReportContent
 
@@ -113,10 +112,10 @@ class Comparison:
             groups=record.arrays.get("groups"),
             source=record.source,
             data_notes=[*record.data_notes, *record.model_notes],
-            protocol=list(narrative.protocol(record)),
+            protocol=list(protocol(record)),
             failures=failed[["method", "repeat", "failure"]].rename(columns={"failure": "reason"}),
             cuts=record.cuts,
-            limits=list(narrative.limits(record, self._board)),
+            limits=list(limits(record, self._board)),
             command=record.command,
             **self._next_experiments,
         )

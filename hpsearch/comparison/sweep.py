@@ -17,10 +17,10 @@ from sklearn.base import clone
 from hpsearch.comparison.execution.executor import Executor
 from hpsearch.comparison.execution.store import Store
 from hpsearch.comparison.execution.task import Outcome, Task
-from hpsearch.comparison.methods import with_options
+from hpsearch.comparison.protocol.methods import with_options
+from hpsearch.comparison.protocol.runs import warm_up
+from hpsearch.comparison.protocol.scores import SCORES, score
 from hpsearch.comparison.record import COSTS
-from hpsearch.comparison.runs import warm_up
-from hpsearch.comparison.scores import SCORES, score
 from hpsearch.data.frames import as_pandas
 from hpsearch.errors import HpsearchWarning, InputError, unknown_name
 from hpsearch.fingerprint import fingerprint
@@ -36,7 +36,7 @@ from hpsearch.wording import counted
 if TYPE_CHECKING:
     from distributed import Client
 
-MOST_FITS = 100_000
+MAX_FITS = 100_000
 RESERVED = ("seed", "best_value", *COSTS, *SCORES, "study_name", "failure")
 
 Measure = Callable[[Any], Mapping[str, float]]
@@ -112,8 +112,8 @@ def _cells(over: Mapping[str, Any], seeds: int | Iterable[int]) -> list[_Cell]:
             raise InputError(f"{setting!r} is a column of the result: give the setting another name.")
     axes = {setting: _levels(setting, values) for setting, values in over.items()}
     axes["seed"] = _levels("seeds", range(seeds) if isinstance(seeds, Integral) else seeds)
-    if prod(map(len, axes.values())) > MOST_FITS:
-        raise InputError(f"A sweep takes at most {MOST_FITS:,} fits. Use fewer values or seeds, or split it.")
+    if prod(map(len, axes.values())) > MAX_FITS:
+        raise InputError(f"A sweep takes at most {MAX_FITS:,} fits. Use fewer values or seeds, or split it.")
     for seed in axes["seed"]:
         if not isinstance(seed.value, int) or seed.value < 0:
             raise InputError(f"Each seed must be a whole number of at least 0, but got {seed.value!r}.")
@@ -124,9 +124,7 @@ def _levels(setting: str, given: Any) -> list[_Level]:
     if isinstance(given, str) or not isinstance(given, Iterable):
         given = [given]
     pairs = given.items() if isinstance(given, Mapping) else ((value, value) for value in given)
-    levels = [
-        _Level(_plain(label), _plain(value, keep=True)) for label, value in islice(pairs, MOST_FITS + 1)
-    ]
+    levels = [_Level(_plain(label), _plain(value, keep=True)) for label, value in islice(pairs, MAX_FITS + 1)]
     if not levels:
         raise InputError(f"{setting} is empty: give at least one value.")
     label, count = Counter(level.label for level in levels).most_common(1)[0]

@@ -14,7 +14,6 @@ from matplotlib.figure import Figure
 from hpsearch import __version__, outputs
 from hpsearch.report import sections, wording
 from hpsearch.report.content import ReportContent
-from hpsearch.report.drivers import drivers
 from hpsearch.wording import counted
 
 
@@ -58,7 +57,7 @@ def render(content: ReportContent) -> str:
             verdict=sections.verdict(content),
             data=sections.data(content),
             accuracy=sections.accuracy(content),
-            drivers=drivers(content),
+            drivers=sections.drivers(content),
             methods=sections.methods(content),
             limits=sections.limits(content),
             suggestions=sections.suggestions(content),

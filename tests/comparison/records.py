@@ -1,7 +1,7 @@
 from dataclasses import replace
 
-from hpsearch.comparison.leaderboard import cheapest_tied, leaderboard
 from hpsearch.comparison.record import Record
+from hpsearch.comparison.selection.leaderboard import cheapest_tied, leaderboard
 
 
 def made_up(*, baselines=None, n_distinct=100, **samplers):

@@ -7,7 +7,7 @@ from sklearn.linear_model import LinearRegression
 
 import hpsearch
 from hpsearch import GPRegressor, HpsearchWarning, InputError, kernels
-from hpsearch.comparison import budget
+from hpsearch.comparison.protocol import budget
 from hpsearch.data.splits import Splits
 from hpsearch.gp.objectives import CLML, LML
 
@@ -171,7 +171,7 @@ def test_a_first_call_is_warm_up_and_not_cost(compare, monkeypatch):
             return super().score(*arguments)
 
     monkeypatch.setattr("hpsearch.gp.trace.clock", lambda: seconds[0])
-    monkeypatch.setattr("hpsearch.comparison.conclude.write", lambda model, file: None)
+    monkeypatch.setattr("hpsearch.comparison.pipeline.write", lambda model, file: None)
     assert compare(objectives=SlowToStart()).runs["seconds"].tolist() == [0] * 4
     assert seconds == [1000.0]
 

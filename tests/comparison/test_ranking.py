@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from hpsearch.comparison import ties
-from hpsearch.comparison.leaderboard import cheapest_tied, leaderboard
 from hpsearch.comparison.result import Comparison
+from hpsearch.comparison.selection import ties
+from hpsearch.comparison.selection.leaderboard import cheapest_tied, leaderboard
 from tests.comparison.records import made_up
 
 

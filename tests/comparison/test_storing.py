@@ -14,7 +14,7 @@ from sqlalchemy import Engine, event, make_url
 
 from hpsearch import InputError, kernels, load_comparison
 from hpsearch.comparison.loading import list_comparisons
-from hpsearch.comparison.runs import Run
+from hpsearch.comparison.protocol.runs import Run
 from hpsearch.fingerprint import fingerprint
 from hpsearch.gp.loss import Loss
 from tests.comparison.conftest import without_timings

@@ -5,7 +5,7 @@ import pytest
 
 import hpsearch
 from hpsearch import GPRegressor, HpsearchWarning, InputError, problems
-from hpsearch.comparison.sweep import MOST_FITS
+from hpsearch.comparison.sweep import MAX_FITS
 
 OVER = {"rows": [8, 12], "objective": ["lml", "loo"]}
 TIMES = ["seconds", "objective_seconds", "sampler_seconds"]
@@ -105,8 +105,8 @@ def test_a_constant_target_costs_nothing():
         ({"over": ["rows"]}, "must be a dict"),
         ({"over": {"rows": 8, "target_transform": "auto"}}, "one search"),
         ({"over": {"rows": 8, "objective": "none"}}, "Every fit failed"),
-        ({"over": {"rows": range(10**12)}}, f"{MOST_FITS:,}"),
-        ({"seeds": 10**12}, f"{MOST_FITS:,}"),
+        ({"over": {"rows": range(10**12)}}, f"{MAX_FITS:,}"),
+        ({"seeds": 10**12}, f"{MAX_FITS:,}"),
         ({"seeds": [-1]}, "seed must be"),
         ({"seeds": [None]}, "seed must be"),
         ({"data": data(8, 0)}, "must be a function"),

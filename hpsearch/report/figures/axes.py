@@ -16,7 +16,7 @@ from hpsearch.report.wording import cell
 if TYPE_CHECKING:
     from hpsearch.models.base import Surrogate
 
-MOST_LEVELS = 12
+MAX_LEVELS = 12
 
 
 def one_target(model: "Surrogate", target: str | None) -> "Surrogate":
@@ -77,7 +77,7 @@ def _draw_levels(axes: Axes, curve: pd.DataFrame) -> None:
     """Categories from the lowest prediction to the highest; of too many, those at the two ends."""
     if is_category(curve["value"]):
         curve = curve.sort_values("mean")
-    if len(curve) > MOST_LEVELS:
+    if len(curve) > MAX_LEVELS:
         axes.set_title(
             f"lowest and highest of the {len(curve)} commonest",
             loc="right",
@@ -85,7 +85,7 @@ def _draw_levels(axes: Axes, curve: pd.DataFrame) -> None:
             size=8,
             weight="normal",
         )
-        curve = pd.concat([curve.head(MOST_LEVELS // 2), curve.tail(MOST_LEVELS // 2)])
+        curve = pd.concat([curve.head(MAX_LEVELS // 2), curve.tail(MAX_LEVELS // 2)])
     positions = range(len(curve))
     axes.vlines(positions, curve["lower"], curve["upper"], color=BLUE, alpha=0.3, linewidth=4)
     axes.plot(positions, curve["mean"], "o", color=BLUE, markersize=4)

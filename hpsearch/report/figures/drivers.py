@@ -1,25 +1,30 @@
-"""Which inputs drive the prediction, and how."""
+"""These figures show which inputs drive the prediction, how they do so, and which act together."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import PercentFormatter
 
 from hpsearch.errors import InputError
 from hpsearch.models.relevance.probe import scalars_of
 from hpsearch.report.figures.axes import draw_curve, is_category, name_rows, one_target, ranked_scalars
-from hpsearch.report.style import BLUE, GREY, INK, label, legend, log_ticks, new_figure, panels, styled
+from hpsearch.report.style import BLUE, GREY, INK, PALE, label, legend, log_ticks, new_figure, panels, styled
 from hpsearch.report.wording import compact, percent
 from hpsearch.wording import counted
 
 if TYPE_CHECKING:
     from hpsearch.models.base import Surrogate
 
-LONGEST = 1000
+MAX_RELATIVE_SCALE = 1000
 """A length scale of this many times the input's range is as good as infinite."""
+SHADES = LinearSegmentedColormap.from_list("probability", ["#f6f8fa", BLUE]).with_extremes(bad=PALE)
+NAME_WIDTH = 22
 
 
 @styled
@@ -90,14 +95,23 @@ def length_scales(
     axes = figure.subplots()
     positions = pd.Series(range(len(shown)), index=shown.index)
     (final,) = axes.plot(
-        shown["relative"].clip(upper=LONGEST), positions, "D", color=BLUE, mec="white", ms=7, zorder=3
+        shown["relative"].clip(upper=MAX_RELATIVE_SCALE),
+        positions,
+        "D",
+        color=BLUE,
+        mec="white",
+        ms=7,
+        zorder=3,
     )
     keys: list[tuple[object, str]] = [(final, "The model, fitted to all rows")]
     if runs is not None and len(runs := runs[runs["input"].isin(shown.index)]):
         keys.append((_draw_runs(axes, runs, shown["range"], positions), "One run, on its training rows"))
     keys.append((axes.axvline(1, color=GREY, linewidth=0.9, linestyle=(0, (4, 3))), "The input's range"))
     axes.set(xscale="log", xlabel="Length scale, as a multiple of the input's range")
-    log_ticks(axes.xaxis, lambda value: f"≥{LONGEST:,}" if value == LONGEST else compact(value))
+    log_ticks(
+        axes.xaxis,
+        lambda value: f"≥{MAX_RELATIVE_SCALE:,}" if value == MAX_RELATIVE_SCALE else compact(value),
+    )
     name_rows(axes, shown.index)
     axes.grid(True, axis="y")
     legend(figure, keys, loc="outside lower center", ncols=3, handletextpad=0.4)
@@ -114,5 +128,56 @@ def relative_length_scales(model: "Surrogate") -> pd.DataFrame:
 
 
 def _draw_runs(axes: Axes, runs: pd.DataFrame, ranges: pd.Series, positions: pd.Series) -> object:
-    relative = (runs["length_scale"] / runs["input"].map(ranges)).clip(upper=LONGEST)
+    relative = (runs["length_scale"] / runs["input"].map(ranges)).clip(upper=MAX_RELATIVE_SCALE)
     return axes.plot(relative, runs["input"].map(positions), "|", color=INK, markersize=9, alpha=0.5)[0]
+
+
+@styled
+def interactions(model: "Surrogate", *, most: int = 30, target: str | None = None) -> Figure:
+    """For an `AdditiveGPRegressor`, how probable it is that each pair of inputs shares a block.
+
+    The blocks of the best partition are outlined. Of more than `most` inputs, those likeliest to interact
+    are shown.
+    """
+    single: Any = one_target(model, target)
+    if not hasattr(single, "interactions_"):
+        raise InputError(f"A {type(model).__name__} does not find interactions: fit an AdditiveGPRegressor.")
+    if most < 2:
+        raise InputError(f"most must be at least 2, to show a pair; got {most!r}.")
+    names, together = single.input_names_, single.interactions_.to_numpy(copy=True)
+    np.fill_diagonal(together, 0.0)
+    chosen = set(np.argsort(-together.max(axis=1), kind="stable")[:most].tolist())
+    position = {name: j for j, name in enumerate(names)}
+    blocks = [[position.get(column, column) for column in block] for block in single.partition_]
+    blocks = sorted(([j for j in block if j in chosen] for block in blocks), key=len, reverse=True)
+    order = [j for block in blocks for j in block]
+    np.fill_diagonal(together, np.nan)
+    figure = _matrix(together[np.ix_(order, order)], [names[j] for j in order])
+    axes, corner = figure.axes[0], -0.5
+    for size in (len(block) for block in blocks if len(block) > 1):
+        axes.add_patch(Rectangle((corner, corner), size, size, fill=False, color=INK, lw=1.3, clip_on=False))
+        corner += size
+    remarks = ["Outlined: the best partition" if corner > 0 else "The best partition joins no inputs"]
+    remarks += [f"{counted(len(names) - len(order), 'more input')} not shown"] * (len(names) > len(order))
+    axes.set_title("; ".join(remarks), color=GREY, size=8, weight="normal")
+    return figure
+
+
+def _matrix(probabilities: np.ndarray, names: list[str]) -> Figure:
+    texts = [label(name, NAME_WIDTH) for name in names]
+    side = max(0.17 * len(names), 2.6) + 0.06 * max(map(len, texts))
+    figure = new_figure(side + 0.4, side + 1.2)
+    axes = figure.subplots()
+    edges = np.arange(len(names) + 1) - 0.5
+    cells = axes.pcolormesh(
+        edges, edges, probabilities, cmap=SHADES, vmin=0, vmax=1, edgecolor="white", lw=0.5
+    )
+    name_rows(axes, names, NAME_WIDTH)
+    axes.set_xticks(range(len(texts)), texts, rotation=90)
+    axes.tick_params(length=0)
+    axes.grid(False)
+    axes.spines[:].set_visible(False)
+    axes.set_aspect("equal")
+    bar = axes.inset_axes((1.04, 0.0, 0.04, 1.0))
+    figure.colorbar(cells, cax=bar, format=PercentFormatter(1), label="Probability of sharing a block")
+    return figure

@@ -14,7 +14,7 @@ from hpsearch.report.figures.axes import is_category
 from hpsearch.report.style import COLOURS, GREY, MARKERS, label, legend, log_ticks, panels, styled
 from hpsearch.report.wording import cell
 
-MOST_PANELS, MOST_LINES = 36, len(MARKERS)
+MAX_PANELS, MAX_LINES = 36, len(MARKERS)
 CHOICES = {"centre": ("median", "mean"), "log": ("", "x", "y", "xy")}
 
 
@@ -42,10 +42,8 @@ def facets(
     _check(runs, x, y, [*by, *[line] * (line is not None)], spread, centre=centre, log=log)
     parts = list(runs.groupby(by, sort=False, dropna=False, observed=True)) if by else [((), runs)]
     lines = list(runs[line].dropna().unique()) if line is not None else [None]
-    if len(parts) > MOST_PANELS or len(lines) > MOST_LINES:
-        raise InputError(
-            f"A figure holds {MOST_PANELS} panels of {MOST_LINES} lines: plot a part of the runs."
-        )
+    if len(parts) > MAX_PANELS or len(lines) > MAX_LINES:
+        raise InputError(f"A figure holds {MAX_PANELS} panels of {MAX_LINES} lines: plot a part of the runs.")
     columns = min(runs[by[-1]].nunique(dropna=False), 4) if by else 1
     figure, grid = panels(len(parts), columns, 2.4 if by else 3.3, sharex=True, sharey=share_y)
     categories = list(runs[x].dropna().unique()) if is_category(runs[x]) else None

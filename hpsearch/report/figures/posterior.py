@@ -1,4 +1,4 @@
-"""The fitted function along one input."""
+"""These figures show a model's posterior: along one input, or as joint draws at given rows."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from hpsearch.errors import InputError, unknown_name
 from hpsearch.report.figures.axes import is_category, one_target, ranked_scalars, tick_for
-from hpsearch.report.style import BLUE, GREY, INK, ORANGE, label, legend, new_figure, styled
+from hpsearch.report.style import BLUE, GREY, INK, ORANGE, PALE, label, legend, new_figure, styled
 from hpsearch.report.wording import percent
 
 if TYPE_CHECKING:
@@ -95,3 +96,25 @@ def _slice(
     )
     rows[along] = low + (high - low) * pd.Series(np.linspace(0, 1, N_POINTS))
     return rows
+
+
+@styled
+def simulations(
+    model: "Surrogate", X: Any, n_samples: int = 10, *, target: str = "", random_state: Any = 0
+) -> Figure:
+    """Draws of new measurements at the rows of `X`, in their order, over the mean and its 95% interval."""
+    if n_samples < 1:
+        raise InputError(f"n_samples must be at least 1; got {n_samples!r}.")
+    model = one_target(model, target)
+    mean, _, lower, upper = model.predict_table(X).to_numpy().T
+    rows = np.arange(len(mean))
+    figure = new_figure()
+    axes = figure.subplots()
+    band = axes.fill_between(rows, lower, upper, color=PALE, alpha=0.6, linewidth=0)
+    draws = axes.plot(rows, model.sample_y(X, n_samples, random_state), color=BLUE, linewidth=0.6, alpha=0.6)
+    (line,) = axes.plot(rows, mean, ".-", color=INK, linewidth=1, markersize=3)
+    axes.set(xlabel="Row", ylabel=label(model.target_name_))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    keys = [(draws[0], "Simulated"), (line, "Predicted"), (band, "95% interval")]
+    legend(figure, keys, loc="outside lower center", ncols=3)
+    return figure

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from hpsearch.models.base import Surrogate
 
 LEVEL = 0.95
-MOST_POINTS = 1500
+MAX_POINTS = 1500
 """More cannot be told apart, and would only make the page heavy. Figures quoted are always of all rows."""
 
 
@@ -141,7 +141,7 @@ def _inside(table: pd.DataFrame) -> pd.Series:
 
 def _thinned(table: pd.DataFrame) -> pd.DataFrame:
     """An even sample, so that the share of misses on show is the true one."""
-    return table.iloc[np.linspace(0, len(table) - 1, min(len(table), MOST_POINTS)).round().astype(int)]
+    return table.iloc[np.linspace(0, len(table) - 1, min(len(table), MAX_POINTS)).round().astype(int)]
 
 
 def _draw_points(axes: Axes, x: pd.Series, y: pd.Series, inside: pd.Series) -> list[tuple[object, str]]:

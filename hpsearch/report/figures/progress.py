@@ -11,11 +11,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hpsearch.errors import InputError, unknown_name
-from hpsearch.report.figures.tradeoff import SHORTEST_TIME, error_label, finished
+from hpsearch.report.figures.tradeoff import MIN_SECONDS, error_label, finished
 from hpsearch.report.style import COLOURS, DASHES, label, legend, log_ticks, new_figure, styled
 from hpsearch.report.wording import duration
 
-_COSTS = {"seconds": ("Time spent searching", SHORTEST_TIME), "n_evaluations": ("Evaluations", 1)}
+_COSTS = {"seconds": ("Time spent searching", MIN_SECONDS), "n_evaluations": ("Evaluations", 1)}
 
 
 @styled

@@ -12,7 +12,7 @@ from hpsearch.errors import InputError
 from hpsearch.report.figures.axes import name_rows
 from hpsearch.report.style import BLUE, GREY, new_figure, styled
 
-MOST_METHODS = 100
+MAX_METHODS = 100
 
 
 class Ranking(NamedTuple):
@@ -29,10 +29,10 @@ def ranking(scores: pd.DataFrame, alpha: float = 0.05) -> Ranking:
     from scipy.stats import studentized_range
 
     n, k = scores.shape
-    if n < 2 or not 2 <= k <= MOST_METHODS or not all(map(pd.api.types.is_numeric_dtype, scores.dtypes)):
+    if n < 2 or not 2 <= k <= MAX_METHODS or not all(map(pd.api.types.is_numeric_dtype, scores.dtypes)):
         raise InputError(
             f"Ranks need a table of numbers, with a row for each of 2 or more problems and a column for each "
-            f"of 2 to {MOST_METHODS} methods, such as runs.pivot_table('rmse', 'problem', 'sampler')."
+            f"of 2 to {MAX_METHODS} methods, such as runs.pivot_table('rmse', 'problem', 'sampler')."
         )
     if not 0 < alpha < 1:
         raise InputError(f"alpha must lie between 0 and 1; got {alpha!r}.")

@@ -14,7 +14,7 @@ from hpsearch.report.style import BLUE, GREY, INK, RED, label, legend, new_figur
 if TYPE_CHECKING:
     from hpsearch.models.structure import StructureSelection
 
-SMALLEST_SHORTFALL = 1e-9
+MIN_SHORTFALL = 1e-9
 
 
 @styled
@@ -54,7 +54,7 @@ def structure_evolution(selection: "StructureSelection") -> Figure:
 
 
 def _shortfall(q2: "pd.Series | float") -> "pd.Series":
-    return np.maximum(1 - q2, SMALLEST_SHORTFALL)
+    return np.maximum(1 - q2, MIN_SHORTFALL)
 
 
 def _score_axes(axes: Axes, selection: "StructureSelection") -> None:

@@ -26,7 +26,7 @@ from hpsearch.report.style import (
 from hpsearch.report.wording import duration, number
 from hpsearch.wording import counted
 
-SHORTEST_TIME = 1e-4
+MIN_SECONDS = 1e-4
 """Seconds. A run faster than the clock can tell still needs a place on a logarithmic axis."""
 
 
@@ -89,7 +89,7 @@ def cost_accuracy(
         raise InputError("No method has a result to plot: every run failed.")
     ceiling = _ceiling(methods["rmse"], baselines)
     points = methods.assign(
-        x=methods["seconds"].clip(lower=SHORTEST_TIME), y=methods["rmse"].clip(upper=ceiling)
+        x=methods["seconds"].clip(lower=MIN_SECONDS), y=methods["rmse"].clip(upper=ceiling)
     )
     figure = new_figure(4.2)
     axes = figure.subplots()

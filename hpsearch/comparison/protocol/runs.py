@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from hpsearch.comparison.dataset import Dataset
 from hpsearch.comparison.execution.task import Outcome
-from hpsearch.comparison.methods import Method, with_options
+from hpsearch.comparison.protocol.dataset import Dataset
+from hpsearch.comparison.protocol.methods import Method, with_options
+from hpsearch.comparison.protocol.scores import rmse, score
 from hpsearch.comparison.record import COSTS
-from hpsearch.comparison.scores import rmse, score
 from hpsearch.data.splits import Split
 from hpsearch.gp.trace import clock
 from hpsearch.models.base import Surrogate
@@ -23,7 +23,7 @@ from hpsearch.search.result import Search
 Point = tuple[int, float, float]
 """Of an anytime curve: the evaluations and seconds spent, and the held-out RMSE of the best trial so far."""
 
-MOST_CURVE_POINTS = 16
+MAX_CURVE_POINTS = 16
 CURVE_SECONDS = 2.0
 WARM_UP = {"n_trials": 12, "timeout": 0.2}  # enough trials to get past a sampler's random start
 WARM_UP_ROWS = 20
@@ -38,7 +38,7 @@ class Run:
     method: Method
     repeat: int | None
     n_trials: int | None
-    most_settings: int | None
+    max_settings: int | None
     timeout: float | None
     target_transform: str | None = None
     outliers: tuple[int, ...] = ()
@@ -67,7 +67,7 @@ class Run:
         return Outcome(scores, details, {"row": split.test, **predictions})
 
     def split(self, data: Dataset) -> Split:
-        split = data.split(self.repeat, self.most_settings)
+        split = data.split(self.repeat, self.max_settings)
         return Split(np.setdiff1d(split.train, self.outliers), split.test)
 
     def estimator(self, data: Dataset) -> Surrogate:
@@ -108,7 +108,7 @@ def _earlier_points(model: Surrogate, train: tuple, test: tuple, patience: float
         return []
     started, first = clock(), point(0)
     affordable = int(patience / max(clock() - started, 1e-9))
-    positions = np.linspace(0, len(earlier) - 1, min(len(earlier), MOST_CURVE_POINTS, affordable))
+    positions = np.linspace(0, len(earlier) - 1, min(len(earlier), MAX_CURVE_POINTS, affordable))
     return [first, *(point(round(position)) for position in positions[1:])]
 
 

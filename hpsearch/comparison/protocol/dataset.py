@@ -13,7 +13,7 @@ from hpsearch.fingerprint import fingerprint
 from hpsearch.models.targets import one_target
 from hpsearch.models.training import Training
 
-FEWEST_TEST_SETTINGS = 500
+MIN_TEST_SETTINGS = 500
 
 
 class Dataset:
@@ -49,12 +49,12 @@ class Dataset:
         """What the caller calls the rows at these positions."""
         return [str(self._index[row]) for row in rows]
 
-    def split(self, repeat: int | None, most_settings: int | None) -> Split:
-        """Repeat None trains on every row. `most_settings` thins a split to meet a time budget."""
+    def split(self, repeat: int | None, max_settings: int | None) -> Split:
+        """Repeat None trains on every row. `max_settings` thins a split to meet a time budget."""
         whole = Split(np.arange(len(self)), np.arange(0)) if repeat is None else self.splits[repeat]
-        most_tested = most_settings and max(most_settings, FEWEST_TEST_SETTINGS)
+        max_tested = max_settings and max(max_settings, MIN_TEST_SETTINGS)
         return Split(
-            self.splits.sample(whole.train, most_settings), self.splits.sample(whole.test, most_tested)
+            self.splits.sample(whole.train, max_settings), self.splits.sample(whole.test, max_tested)
         )
 
     def seed_of(self, repeat: int | None) -> int:

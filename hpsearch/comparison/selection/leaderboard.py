@@ -1,11 +1,14 @@
-"""One row per method: its means over repeats, and how it stands against the best."""
+"""The leaderboard gives each method's means over repeats, and how it stands against the best."""
 
+import math
+
+import numpy as np
 import pandas as pd
 
-from hpsearch.comparison import ties
-from hpsearch.comparison.anytime import cost_to_come_close
+from hpsearch.comparison.protocol.scores import SCORES
 from hpsearch.comparison.record import COSTS, PARTS, Record
-from hpsearch.comparison.scores import SCORES
+from hpsearch.comparison.selection import ties
+from hpsearch.comparison.selection.ties import NEGLIGIBLE
 
 
 def leaderboard(record: Record) -> pd.DataFrame:
@@ -60,3 +63,26 @@ def baseline_board(record: Record, most_accurate: str) -> pd.DataFrame:
         )
         board = board.assign(beaten=~best["tied"], p_value=chosen["p_value"])
     return board.sort_values("rmse", kind="stable").rename_axis("baseline").reset_index()
+
+
+def cost_to_come_close(curves: pd.DataFrame, best_rmse: float) -> pd.DataFrame:
+    """By method, when its error averaged over repeats first comes within 1% of the best; NaN if never."""
+    goal = (1 + NEGLIGIBLE) * best_rmse
+    costs = {"seconds_to_1pct": "seconds", "evaluations_to_1pct": "n_evaluations"}
+    reached = {
+        method: [_first_reached(points, cost, goal) for cost in costs.values()]
+        for method, points in curves.groupby("method", sort=False)
+    }
+    return pd.DataFrame.from_dict(reached, orient="index", columns=list(costs), dtype=float)
+
+
+def _first_reached(points: pd.DataFrame, cost: str, goal: float) -> float:
+    spent, errors, repeats = (points[column].to_numpy() for column in (cost, "rmse", "repeat"))
+    moments = np.unique(spent)
+    steps = []
+    for repeat in np.unique(repeats):
+        own = repeats == repeat
+        before_any_trial_then_each = np.concatenate([[np.inf], errors[own]])
+        steps.append(before_any_trial_then_each[np.searchsorted(spent[own], moments, side="right")])
+    close = moments[np.mean(steps, axis=0) <= goal]
+    return float(close[0]) if len(close) else math.nan

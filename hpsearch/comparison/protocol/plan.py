@@ -5,24 +5,24 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from hpsearch.checks import POSITIVE, require_count
-from hpsearch.comparison.budget import Allowance, Sizing
-from hpsearch.comparison.dataset import Dataset
 from hpsearch.comparison.execution.task import Task
-from hpsearch.comparison.methods import Method
-from hpsearch.comparison.pilot import Pilot
-from hpsearch.comparison.runs import Run
+from hpsearch.comparison.protocol.budget import Allowance, Sizing
+from hpsearch.comparison.protocol.dataset import Dataset
+from hpsearch.comparison.protocol.methods import Method
+from hpsearch.comparison.protocol.pilot import Pilot
+from hpsearch.comparison.protocol.runs import Run
 from hpsearch.errors import InputError, unknown_name
 from hpsearch.fingerprint import fingerprint
 from hpsearch.models.catalogue import make_model
 from hpsearch.models.exact import ExactGP
 from hpsearch.models.limits import require_exact_size
 
-MOST_RUNS = 100_000
-LONGEST_PART_OF_A_NAME = 60
+MAX_RUNS = 100_000
+MAX_NAME_PART = 60
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class ComparisonPlan:
     """A task's key covers all that it depends on and no more, so that other comparisons can reuse it."""
 
     data: Dataset
@@ -36,9 +36,9 @@ class Plan:
 
     def __post_init__(self) -> None:
         require_count("n_repeats", self.n_repeats, 1)
-        if (n_runs := self.n_repeats * len(self.methods)) > MOST_RUNS:
+        if (n_runs := self.n_repeats * len(self.methods)) > MAX_RUNS:
             raise InputError(
-                f"That is {n_runs:,} runs, past the limit of {MOST_RUNS:,}. Ask for fewer repeats."
+                f"That is {n_runs:,} runs, past the limit of {MAX_RUNS:,}. Ask for fewer repeats."
             )
         if self.budget is not None:
             POSITIVE._replace(wanted="a positive number of seconds, or None").require("budget", self.budget)
@@ -65,7 +65,7 @@ class Plan:
         work = Sizing.of(self.methods, self.n_trials, self.n_repeats, self.budget * n_workers)
         return Task(self._key("sizing", self.key), work)
 
-    def within(self, allowance: Mapping[str, Any]) -> "Plan":
+    def within(self, allowance: Mapping[str, Any]) -> "ComparisonPlan":
         return replace(self, allowance=Allowance(**allowance))
 
     def pilot(self, repeat: int | None) -> Task:
@@ -87,5 +87,5 @@ class Plan:
 
 
 def _name(key: str, *parts: str) -> str:
-    shown = ("".join(c if c.isprintable() else " " for c in part[:LONGEST_PART_OF_A_NAME]) for part in parts)
+    shown = ("".join(c if c.isprintable() else " " for c in part[:MAX_NAME_PART]) for part in parts)
     return " | ".join([*shown, key[:8]])

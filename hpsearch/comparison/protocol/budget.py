@@ -5,10 +5,10 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from hpsearch.comparison.dataset import FEWEST_TEST_SETTINGS, Dataset
 from hpsearch.comparison.execution.task import Outcome, Task
-from hpsearch.comparison.methods import Method
-from hpsearch.comparison.runs import Run, warm_up
+from hpsearch.comparison.protocol.dataset import MIN_TEST_SETTINGS, Dataset
+from hpsearch.comparison.protocol.methods import Method
+from hpsearch.comparison.protocol.runs import Run, warm_up
 from hpsearch.gp.trace import clock
 from hpsearch.report.wording import duration
 from hpsearch.search.journal import Journal
@@ -17,8 +17,8 @@ from hpsearch.wording import counted
 SHARE_FOR_RUNS = 0.6
 SHARE_FOR_FINAL_FIT = 0.15
 RUNS_PER_PILOT = 2
-FEWEST_SETTINGS = 100
-LEAST_GROWTH = 1.4
+MIN_SETTINGS = 100
+MIN_GROWTH = 1.4
 PROBE_TRIALS = 2
 PROBE_PREDICTIONS = 200
 PREDICTIONS_TO_SCORE = 3
@@ -29,7 +29,7 @@ USUAL_TRIALS = 50
 class Allowance:
     """What each run may use."""
 
-    most_settings: int | None = None
+    max_settings: int | None = None
     timeout: float | None = None
 
 
@@ -49,24 +49,21 @@ class Sizing:
 
     def __call__(self, data: Dataset, journal: Journal) -> Outcome:
         probes, largest = self._one_method_per_model(data), data.splits.n_settings
-        fitting, growth = FEWEST_SETTINGS, LEAST_GROWTH
+        fitting, growth = MIN_SETTINGS, MIN_GROWTH
         while fitting < largest:
             size = min(round(fitting * growth), largest)
             seconds = max((self._seconds(method, data, size) for method in probes), default=0.0)
             if seconds > self.seconds_per_run:
                 return Outcome(details=vars(Allowance(fitting, self.seconds_per_run)))
             # Cost grows at most with the cube of the rows, so a leap by the cube root of the slack is safe.
-            fitting, growth = size, max(LEAST_GROWTH, (self.seconds_per_run / max(seconds, 1e-3)) ** (1 / 3))
+            fitting, growth = size, max(MIN_GROWTH, (self.seconds_per_run / max(seconds, 1e-3)) ** (1 / 3))
         return Outcome(details=vars(Allowance(None, self.seconds_per_run)))
 
     def _one_method_per_model(self, data: Dataset) -> list[Method]:
         """The first of each model's methods that it does not refuse."""
         probes: dict[str, Method] = {}
         for method in self.methods:
-            if (
-                method.names["model"] not in probes
-                and self._seconds(method, data, FEWEST_SETTINGS) < math.inf
-            ):
+            if method.names["model"] not in probes and self._seconds(method, data, MIN_SETTINGS) < math.inf:
                 probes[method.names["model"]] = method
         return list(probes.values())
 
@@ -86,8 +83,8 @@ class Sizing:
             return math.inf
         ended = clock()
         searching = max(step.objective_seconds for step in steps) * (self.n_trials or USUAL_TRIALS)
-        beyond_fewest = max(len(split.test) - FEWEST_TEST_SETTINGS, 0)  # fewer rows would not save the rest
-        scoring = (ended - fitted) / len(few) * beyond_fewest * PREDICTIONS_TO_SCORE
+        beyond_minimum = max(len(split.test) - MIN_TEST_SETTINGS, 0)  # fewer rows would not save the rest
+        scoring = (ended - fitted) / len(few) * beyond_minimum * PREDICTIONS_TO_SCORE
         slowness = (time.perf_counter() - began) / max(ended - started, 1e-3)  # the machine may be busy
         return max(slowness, 1.0) * (fitted - started + searching + scoring)
 
@@ -109,7 +106,7 @@ class Deadline:
 def describe_cuts(
     allowance: Allowance, data: Dataset, runs: Sequence[dict], n_repeats: int, n_repeats_asked: int
 ) -> Iterator[str]:
-    whole, used = data.split(0, None), data.split(0, allowance.most_settings)
+    whole, used = data.split(0, None), data.split(0, allowance.max_settings)
     if len(used.train) < len(whole.train):
         yield (
             f"Each search saw about {len(used.train):,} of its {len(whole.train):,} training rows, so "

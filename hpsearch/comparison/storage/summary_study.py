@@ -8,8 +8,8 @@ from optuna.distributions import CategoricalDistribution
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
 from hpsearch.comparison.execution.store import Store, showable
+from hpsearch.comparison.protocol.scores import SCORES
 from hpsearch.comparison.record import COSTS, PARTS
-from hpsearch.comparison.scores import SCORES
 from hpsearch.report.wording import duration, number, percent
 
 if TYPE_CHECKING:

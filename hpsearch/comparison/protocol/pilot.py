@@ -1,20 +1,27 @@
-"""What is decided once for each split and given to every method: the transform and the gross outliers."""
+"""Each split is prepared once for all methods: a pilot fit, and the baselines that they must beat."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import RidgeCV
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from hpsearch.comparison.baselines import baseline_errors
-from hpsearch.comparison.dataset import Dataset
 from hpsearch.comparison.execution.task import Outcome
+from hpsearch.comparison.protocol.dataset import Dataset
+from hpsearch.comparison.protocol.scores import rmse
 from hpsearch.data.splits import Rows
 from hpsearch.errors import InputError
 from hpsearch.fingerprint import fingerprint
 from hpsearch.models.regressor import GPRegressor
+from hpsearch.models.training import Training
 from hpsearch.search.journal import Journal
 
-MOST_SETTINGS = 1000
-MOST_INPUTS_WITH_ARD = 30
+MAX_SETTINGS = 1000
+MAX_INPUTS_WITH_ARD = 30
+PENALTIES = np.logspace(-6, 4, 21)
+MAX_CATEGORIES = 100
 
 
 @dataclass(frozen=True)
@@ -22,14 +29,14 @@ class Pilot:
     """A default GP that sees the training rows alone. The split's baselines are scored along the way."""
 
     repeat: int | None
-    most_settings: int | None
+    max_settings: int | None
     timeout: float | None
     target_transform: str | None
     outliers: str
 
     def __call__(self, data: Dataset, journal: Journal) -> Outcome:
-        split = data.split(self.repeat, self.most_settings)
-        screened = data.splits.sample(split.train, MOST_SETTINGS)
+        split = data.split(self.repeat, self.max_settings)
+        screened = data.splits.sample(split.train, MAX_SETTINGS)
         transform, outliers = self._choose(data, screened)
         details = {
             "n_train": len(split.train),
@@ -49,7 +56,7 @@ class Pilot:
         if self.target_transform != "auto" and self.outliers == "keep":
             return given, []
         pilot = GPRegressor(
-            ard=data.table.X.shape[1] <= MOST_INPUTS_WITH_ARD,
+            ard=data.table.X.shape[1] <= MAX_INPUTS_WITH_ARD,
             target_transform=self.target_transform,
             outliers=self.outliers,
             timeout=self.timeout and self.timeout / 2,  # it makes several searches
@@ -62,3 +69,18 @@ class Pilot:
         # The pilot may have seen only a sample, and the final model learns from every row.
         has_logarithm = (data.table.y[data.split(self.repeat, None).train] > 0).all()
         return pilot.target_transform_ if has_logarithm else None, rows[pilot.outliers_].tolist()
+
+
+def baseline_errors(train: Training, test: Training) -> dict[str, float]:
+    """The held-out RMSE of each baseline, by its name."""
+    origin = train.y[0]  # measured from here, a constant target is predicted without rounding
+    known, measured = train.y - origin, test.y - origin
+    linear = _linear_model(train.columns.categorical).fit(train.X, known)
+    return {"mean": rmse(measured, known.mean()), "linear model": rmse(measured, linear.predict(test.X))}
+
+
+def _linear_model(categorical: np.ndarray) -> Pipeline:
+    """Ridge with its penalty chosen by leave-one-out: plain least squares is a straw man on wide tables."""
+    categories = OneHotEncoder(handle_unknown="ignore", max_categories=MAX_CATEGORIES, sparse_output=False)
+    columns = make_column_transformer((StandardScaler(), ~categorical), (categories, categorical))
+    return make_pipeline(columns, RidgeCV(alphas=PENALTIES))

@@ -1,0 +1,1 @@
+"""A finished comparison is kept in its database, where hpsearch and the dashboard can read it."""
