@@ -1,4 +1,4 @@
-"""A Dask cluster on this machine, started with the commands that a user would type."""
+"""This module starts a Dask cluster on this machine, with the commands that a user would type."""
 
 import json
 import os

@@ -6,7 +6,7 @@ from tests.search.conftest import postgres, sqlite, stock, url  # noqa: F401
 
 @pytest.fixture(scope="session")
 def scheduler(tmp_path_factory):
-    """The address of a real `dask scheduler` with two worker processes."""
+    """Yield the address of a real `dask scheduler` with two worker processes."""
     pytest.importorskip("distributed", reason="needs Dask: pip install 'hpsearch[dask]'")
     from studies.local_cluster import local_cluster
 
@@ -22,7 +22,7 @@ def table():
 
 @pytest.fixture(scope="session")
 def compare(table):
-    """A small comparison of `table`, or of the table given."""
+    """Return a function that runs a small comparison of `table`, or of the table given."""
 
     def compare(*data, **options):
         small = {"objectives": ["lml"], "samplers": ["gradient", "random"], "n_trials": 8, "n_repeats": 2}

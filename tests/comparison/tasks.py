@@ -1,4 +1,4 @@
-"""Small tasks for the executor's tests, importable by its workers."""
+"""These small tasks serve the executor's tests, and its workers can import them."""
 
 import os
 import signal
@@ -26,7 +26,7 @@ class Bowl(Problem):
 
 @dataclass
 class Search:
-    """A random search of a bowl. Its process dies at evaluation `dies_at`, once if it can leave a `mark`."""
+    """This searches a bowl at random. Its process dies at evaluation `dies_at`, only once given a `mark`."""
 
     seed: int
     n_trials: int = 10
@@ -51,7 +51,7 @@ class Search:
 
 
 class Shared:
-    """Takes a new mark each time it is unpacked."""
+    """The shared data takes a new identifier each time it is deserialized."""
 
     centre, copy = 0.5, "original"
 

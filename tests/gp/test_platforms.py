@@ -41,7 +41,7 @@ def test_small_matrices_get_one_thread_and_large_ones_all():
 
 @pytest.fixture
 def accelerate(monkeypatch):
-    """The library that a Mac would load, with no functions yet."""
+    """Return the library that a Mac would load, with no functions yet."""
     library = SimpleNamespace()
     monkeypatch.setattr(threads, "sys", SimpleNamespace(platform="darwin"))
     monkeypatch.setattr(threads, "ctypes", SimpleNamespace(CDLL=lambda path: library))

@@ -1,1 +1,1 @@
-"""Run tasks on shared data, here, in local processes or on Dask, and store what they find."""
+"""This package runs tasks on shared data, serially, in local processes or on Dask, and stores the results."""

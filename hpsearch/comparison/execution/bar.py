@@ -1,4 +1,4 @@
-"""How far the work has come and how long is left, on stderr."""
+"""The progress bar shows on stderr how far the work has come and how long is left."""
 
 import math
 import time
@@ -14,13 +14,14 @@ LOG_LINE_SECONDS = 10.0
 
 @contextmanager
 def progress_bar(label: str, total: int, done: int, show: bool | None) -> Iterator[Callable[[int], None]]:
-    """Gives a function to call with the number of tasks just ended. `show=None`: only if someone watches.
+    """Show a bar, and yield a function to call with the number of tasks that have just ended.
 
+    With `show=None`, the bar appears only in a terminal or a notebook.
     There is no drawing thread, whose processor time would count as the cost of a search in this process.
     """
     console = Console(stderr=True)
-    watched = console.is_interactive or console.is_jupyter
-    if not (watched if show is None else show):
+    interactive = console.is_interactive or console.is_jupyter
+    if not (interactive if show is None else show):
         yield lambda ended: None
         return
     bar = Progress(
@@ -35,7 +36,7 @@ def progress_bar(label: str, total: int, done: int, show: bool | None) -> Iterat
         speed_estimate_period=math.inf,
     )
     row = bar.add_task(label, total=total, completed=done, word="left")
-    interval = REDRAW_SECONDS if watched else LOG_LINE_SECONDS
+    interval = REDRAW_SECONDS if interactive else LOG_LINE_SECONDS
     due = time.monotonic() + interval
 
     def advance(ended: int) -> None:
@@ -45,7 +46,10 @@ def progress_bar(label: str, total: int, done: int, show: bool | None) -> Iterat
         if bar.finished:
             bar.update(row, word="taken")
         elif time.monotonic() > due:
-            bar.refresh() if watched else console.print(bar)
+            if interactive:
+                bar.refresh()
+            else:
+                console.print(bar)
             due = time.monotonic() + interval
 
     with bar:

@@ -1,4 +1,4 @@
-"""Workers on a Dask cluster. They need hpsearch installed, and no access to the database."""
+"""These workers run on a Dask cluster. They need hpsearch installed, and no access to the database."""
 
 import contextlib
 import ctypes
@@ -16,8 +16,15 @@ from threading import Lock
 from typing import Any
 
 from hpsearch import __version__
-from hpsearch.comparison.execution.task import Abandoned, Assignment, Message, failure, pack, perform_packed
-from hpsearch.comparison.execution.workers import PATIENCE_SECONDS, Listener
+from hpsearch.comparison.execution.task import (
+    Assignment,
+    Message,
+    TaskCancelled,
+    failure,
+    run_serialized,
+    serialize,
+)
+from hpsearch.comparison.execution.workers import POLL_SECONDS, CheckpointHandler
 from hpsearch.errors import InputError
 
 try:
@@ -26,20 +33,20 @@ except ImportError as error:
     raise InputError("A scheduler needs Dask: pip install 'hpsearch[dask]'.") from error
 
 CONNECT_SECONDS = 10
-ROLL_CALL_SECONDS = 1.0
+REFRESH_SECONDS = 1.0
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
-FIRST_MMAP_THRESHOLD, LARGEST_MMAP_THRESHOLD = 128 << 10, 32 << 20
+DEFAULT_MMAP_THRESHOLD, MAX_MMAP_THRESHOLD = 128 << 10, 32 << 20
 
 _log = logging.getLogger(__name__)
-# Cost is the processor time of the whole process, so its threads must not work on two tasks at once.
-_one_at_a_time = Lock()
+# A task changes process-wide settings (BLAS threads, the collector, the allocator), so only one may run.
+_task_lock = Lock()
 
 
-class Cluster:
+class DaskPool:
     """Each worker gets its own copy of the data, once, and then tasks by name. Workers may come and go."""
 
     def __init__(self, shared: Any, scheduler: "str | distributed.Client") -> None:
-        self._shared = pack(shared)
+        self._shared = serialize(shared)
         self._client = scheduler if isinstance(scheduler, distributed.Client) else _connect(scheduler)
         self._owns_client = self._client is not scheduler
         self._copies: dict[str, distributed.Future] = {}
@@ -49,8 +56,8 @@ class Cluster:
         self._topic = f"hpsearch-{uuid.uuid4().hex}"
         self._client.subscribe_topic(self._topic, lambda event: self._inbox.put(pickle.loads(event[1])))
         try:
-            self._call_the_roll()
-            with contextlib.suppress(OSError):  # the next roll call reports a scheduler that has gone
+            self._refresh_workers()
+            with contextlib.suppress(OSError):  # the next refresh reports a scheduler that has gone
                 _check_installation("The Dask scheduler", self._client.run_on_scheduler)
         except BaseException:
             self.close()
@@ -61,31 +68,31 @@ class Cluster:
     def size(self) -> int:
         return max(len(self._addresses), 1)
 
-    def has_room(self) -> bool:
+    def has_idle_worker(self) -> bool:
         return bool(self._idle())
 
-    def start(self, assignment: Assignment) -> None:
+    def submit(self, assignment: Assignment) -> None:
         address = self._idle()[0]
         if address not in self._copies:
             try:
                 _check_installation(f"The Dask worker at {address}", partial(self._run_on, address))
                 self._copies[address] = self._client.scatter(
-                    _Copy(self._shared), workers=[address], hash=False, timeout=CONNECT_SECONDS
+                    _SharedData(self._shared), workers=[address], hash=False, timeout=CONNECT_SECONDS
                 )
-            except OSError:  # it left since the roll was called
+            except OSError:  # it has left since the last refresh
                 self._addresses.remove(address)
                 self._inbox.put(Message(assignment.key))
                 return
-        arguments = (assignment.key, pack(assignment), self._copies[address], self._topic)
+        arguments = (assignment.key, serialize(assignment), self._copies[address], self._topic)
         future = self._client.submit(_work, *arguments, workers=[address], key=f"hpsearch-{uuid.uuid4().hex}")
         self._running[address] = (assignment.key, future)
         future.add_done_callback(self._inbox.put)
 
-    def listen(self, on_checkpoint: Listener) -> Message | None:
-        if time.monotonic() > self._next_roll_call:
-            self._call_the_roll()
+    def poll(self, on_checkpoint: CheckpointHandler) -> Message | None:
+        if time.monotonic() > self._next_refresh:
+            self._refresh_workers()
         try:
-            item = self._inbox.get(timeout=PATIENCE_SECONDS)
+            item = self._inbox.get(timeout=POLL_SECONDS)
         except Empty:
             return None
         if isinstance(item, distributed.Future):
@@ -117,11 +124,11 @@ class Cluster:
             return pickle.loads(future.result(timeout=CONNECT_SECONDS))
         except (Exception, distributed.CancelledError) as error:
             self._copies.pop(address, None)
-            self._call_the_roll()
+            self._refresh_workers()
             died = isinstance(error, distributed.KilledWorker | distributed.CancelledError | OSError)
             return Message(key, outcome=None if died else failure(error))
 
-    def _call_the_roll(self) -> None:
+    def _refresh_workers(self) -> None:
         try:
             self._addresses = sorted(self._client.nthreads())
         except Exception as error:
@@ -129,7 +136,7 @@ class Cluster:
                 f"The Dask scheduler no longer answers ({error}). Finished studies are stored: "
                 "start it again and repeat the same command to resume."
             ) from error
-        self._next_roll_call = time.monotonic() + ROLL_CALL_SECONDS
+        self._next_refresh = time.monotonic() + REFRESH_SECONDS
         for address in self._running.keys() - self._addresses:
             key, future = self._running.pop(address)
             future.cancel()
@@ -138,33 +145,33 @@ class Cluster:
             del self._copies[address]
 
 
-class _Copy:
-    """The shared data on one worker, unpacked when first needed."""
+class _SharedData:
+    """This holds the shared data on one worker, and deserializes it when it is first needed."""
 
-    def __init__(self, packed: bytes) -> None:
-        self.packed = packed
+    def __init__(self, serialized: bytes) -> None:
+        self.serialized = serialized
 
     @cached_property
     def value(self) -> Any:
-        return pickle.loads(self.packed)
+        return pickle.loads(self.serialized)
 
 
-def _work(key: str, packed: bytes, copy: _Copy, topic: str) -> bytes:
+def _work(key: str, serialized: bytes, copy: _SharedData, topic: str) -> bytes:
     worker = distributed.get_worker()
     state = worker.state.tasks[worker.get_current_task()]
 
     def send(message: Message) -> None:
         if state.state == "cancelled":  # Dask cannot stop a running task, even when its client is killed
-            raise Abandoned
+            raise TaskCancelled
         worker.log_event(topic, pickle.dumps(message))
 
-    with _one_at_a_time, _memory_reused(), contextlib.suppress(Abandoned):
-        return pickle.dumps(perform_packed(key, packed, lambda: copy.value, send))
+    with _task_lock, _without_malloc_trimming(), contextlib.suppress(TaskCancelled):
+        return pickle.dumps(run_serialized(key, serialized, lambda: copy.value, send))
     return pickle.dumps(Message(key))
 
 
 @contextlib.contextmanager
-def _memory_reused() -> Iterator[None]:
+def _without_malloc_trimming() -> Iterator[None]:
     """Suspend Dask's allocator setting, in favour of the limits that glibc would settle on by itself.
 
     It returns every freed matrix to the system, and the page faults that follow more than double a cost.
@@ -174,12 +181,12 @@ def _memory_reused() -> Iterator[None]:
         yield
         return
     mallopt = ctypes.CDLL(None).mallopt
-    mallopt(M_MMAP_THRESHOLD, LARGEST_MMAP_THRESHOLD)
-    mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_MMAP_THRESHOLD)
+    mallopt(M_MMAP_THRESHOLD, MAX_MMAP_THRESHOLD)
+    mallopt(M_TRIM_THRESHOLD, 2 * MAX_MMAP_THRESHOLD)
     try:
         yield
     finally:
-        mallopt(M_MMAP_THRESHOLD, FIRST_MMAP_THRESHOLD)
+        mallopt(M_MMAP_THRESHOLD, DEFAULT_MMAP_THRESHOLD)
         mallopt(M_TRIM_THRESHOLD, int(setting))
 
 

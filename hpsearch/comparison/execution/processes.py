@@ -1,4 +1,4 @@
-"""Workers as child processes of this one, each at the end of its own pair of pipes.
+"""These workers are child processes of this one, each at the end of its own pair of pipes.
 
 A pool with shared queues cannot say whose task a dead worker held, and outlives a parent killed with -9.
 Here either side learns of the other's death when its pipe closes. Nothing is forked and the user's script
@@ -16,8 +16,8 @@ from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import IO, Any
 
-from hpsearch.comparison.execution.task import Assignment, Message, pack, perform_packed
-from hpsearch.comparison.execution.workers import PATIENCE_SECONDS, Listener
+from hpsearch.comparison.execution.task import Assignment, Message, run_serialized, serialize
+from hpsearch.comparison.execution.workers import POLL_SECONDS, CheckpointHandler
 
 ONE_THREAD = {
     "OMP_NUM_THREADS": "1",
@@ -28,31 +28,31 @@ ONE_THREAD = {
 }
 
 
-class Processes:
-    """Up to `size` children, each started when there is first work for it."""
+class ProcessPool:
+    """This pool has up to `size` children, and starts each when there is first work for it."""
 
     def __init__(self, shared: Any, size: int) -> None:
-        self._shared, self._size = pack(shared), size
+        self._shared, self._size = serialize(shared), size
         self._children: list[_Child] = []
         self._inbox: SimpleQueue[tuple[_Child, Message | None]] = SimpleQueue()
 
     def size(self) -> int:
         return self._size
 
-    def has_room(self) -> bool:
+    def has_idle_worker(self) -> bool:
         return sum(child.key is not None for child in self._children) < self._size
 
-    def start(self, assignment: Assignment) -> None:
+    def submit(self, assignment: Assignment) -> None:
         child = next((child for child in self._children if child.key is None), None)
         if child is None:
             child = _Child(self._shared, self._inbox)
             self._children.append(child)
         child.key = assignment.key
-        child.outbox.put((assignment.key, pack(assignment)))
+        child.outbox.put((assignment.key, serialize(assignment)))
 
-    def listen(self, on_checkpoint: Listener) -> Message | None:
+    def poll(self, on_checkpoint: CheckpointHandler) -> Message | None:
         try:
-            child, message = self._inbox.get(timeout=PATIENCE_SECONDS)
+            child, message = self._inbox.get(timeout=POLL_SECONDS)
         except Empty:
             return None
         if message is None:
@@ -71,7 +71,7 @@ class Processes:
 
 
 class _Child:
-    """A process, with a thread for each pipe so that the parent never waits on either."""
+    """A child is a process with a thread for each of its pipes, so that the parent never waits on either."""
 
     def __init__(self, shared: bytes, inbox: "SimpleQueue[tuple[_Child, Message | None]]") -> None:
         self.key: str | None = None
@@ -109,7 +109,7 @@ class _Child:
 
 
 def serve() -> None:
-    """A child's whole life."""
+    """Run the assignments that the parent sends, until it has gone. This is a child's main function."""
     from_parent, to_parent = _take_pipes()
     inbox: SimpleQueue[Any] = SimpleQueue()
 
@@ -127,8 +127,8 @@ def serve() -> None:
     Thread(target=_read, args=[from_parent, receive], daemon=True).start()
     shared = cache(partial(pickle.loads, inbox.get()))
     while True:
-        key, packed = inbox.get()
-        send(perform_packed(key, packed, shared, send))
+        key, serialized = inbox.get()
+        send(run_serialized(key, serialized, shared, send))
 
 
 def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:

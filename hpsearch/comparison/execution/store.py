@@ -1,4 +1,4 @@
-"""Outcomes of tasks, in one table of our own beside Optuna's, which holds their trials.
+"""The outcomes of tasks are kept in one table of our own, beside Optuna's tables, which hold their trials.
 
 They are not attributes of the studies because the dashboard loads every study's attributes for each page.
 """
@@ -37,7 +37,7 @@ RESULTS = Table(
 
 
 class Store(Database):
-    """A database of studies and outcomes. With `storage=None` it is in memory and ends when closed."""
+    """A store is a database of studies and outcomes. With `storage=None` it is in memory until closed."""
 
     def __init__(self, storage: Storage | None, *, create: bool = True) -> None:
         super().__init__(IN_MEMORY if storage is None else storage, create=create)
@@ -53,12 +53,12 @@ class Store(Database):
             raise
 
     def study_of(self, task: Task) -> str:
-        """The name of the task's study, which is created if need be."""
+        """Return the name of the task's study, which is created if need be."""
         assert task.study is not None
         return self.claim(task.study, task.key, {**task.attrs, KEY_ATTR: task.key})
 
-    def begun(self) -> dict[str, str]:
-        """The name of each task's study, by the task's key."""
+    def study_names(self) -> dict[str, str]:
+        """Return the name of each task's study, by the task's key."""
         return {
             study.attrs[KEY_ATTR]: name for name, study in self.studies().items() if KEY_ATTR in study.attrs
         }
@@ -80,10 +80,10 @@ class Store(Database):
                 if last is not None:
                     save_progress(self, study, last)
                 status = "finished" if outcome.failure is None else f"failed: {outcome.failure}"
-                self.set_attrs(study, {"status": status, **showable(outcome.scores)})
+                self.set_attrs(study, {"status": status, **json_safe(outcome.scores)})
 
     def outcomes(self, keys: Iterable[str]) -> dict[str, Outcome]:
-        """Those that are stored, without their arrays."""
+        """Return the stored outcomes of these keys, without their arrays."""
         keys = list(keys)
         found: dict[str, Outcome] = {}
         with self.transaction(write=False) as connection:
@@ -96,13 +96,13 @@ class Store(Database):
         return found
 
     def successes(self, tasks: Collection[Task]) -> dict[str, Outcome]:
-        """The outcomes that need no more work. One whose study has been deleted does."""
+        """Return the outcomes that need no more work. A task whose study was deleted must run again."""
         stored = self.outcomes(task.key for task in tasks)
-        begun = self.begun()
+        study_names = self.study_names()
         return {
             key: outcome
             for key, outcome in stored.items()
-            if outcome.failure is None and (outcome.study_name is None or key in begun)
+            if outcome.failure is None and (outcome.study_name is None or key in study_names)
         }
 
     def keys(self, prefix: str) -> list[str]:
@@ -139,7 +139,7 @@ class Store(Database):
             raise self.damaged() from None
 
 
-def showable(attrs: Mapping[str, Any]) -> dict[str, Any]:
+def json_safe(attrs: Mapping[str, Any]) -> dict[str, Any]:
     """A browser's JSON has no NaN or infinity, so the dashboard gets them as text."""
     return {k: str(v) if isinstance(v, float) and not math.isfinite(v) else v for k, v in attrs.items()}
 

@@ -1,4 +1,4 @@
-"""A unit of work, what it yields, and how a worker of any kind performs it."""
+"""This module defines a unit of work, what it yields, and how a worker of any kind runs it."""
 
 import gc
 import time
@@ -19,34 +19,34 @@ from hpsearch.search.journal import Journal, Progress
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a task found. Everything in it is stored, and none of it as a pickle."""
+    """An outcome is what a task found. Everything in it is stored, and none of it as a pickle."""
 
     scores: Mapping[str, float] = field(default_factory=dict)
-    """Also shown by the dashboard, as attributes of the task's study."""
+    """The dashboard also shows the scores, as attributes of the task's study."""
     details: Mapping[str, Any] = field(default_factory=dict)
-    """Anything else that JSON can hold."""
+    """The details are anything else that JSON can hold."""
     arrays: Mapping[str, np.ndarray] = field(default_factory=dict)
-    """The bulky part, which `Executor.run` leaves in the store until `Store.arrays` asks for it."""
+    """The arrays are bulky, so `Executor.run` leaves them in the store until `Store.arrays` asks for them."""
     failure: str | None = None
     refused: bool = False
-    """Whether the failure was an InputError, and so the caller's to put right."""
+    """This is true if the failure was an InputError, and so is the caller's to put right."""
     study_name: str | None = None
 
 
 @dataclass(frozen=True)
 class Task:
-    """`work(shared, journal)`, done once per database. A search through the journal becomes a study."""
+    """A task calls `work(shared, journal)` once per database. A search in the journal becomes a study."""
 
     key: str
-    """A fingerprint of everything that the outcome depends on."""
+    """The key is a fingerprint of everything that the outcome depends on."""
     work: Callable[[Any, Journal], Outcome]
     study: str | None = None
-    """What to call the study; None if the work has no trials to store."""
+    """This names the study. It is None if the work has no trials to store."""
     attrs: Mapping[str, Any] = field(default_factory=dict)
 
 
 class Assignment(NamedTuple):
-    """A task as a worker receives it, with the trials that an earlier attempt stored."""
+    """An assignment is a task as a worker receives it, with the trials that an earlier attempt stored."""
 
     key: str
     work: Callable[[Any, Journal], Outcome]
@@ -54,18 +54,18 @@ class Assignment(NamedTuple):
 
 
 class Message(NamedTuple):
-    """From a worker: a checkpoint, an outcome with the last progress, or neither if the worker died."""
+    """A worker's message holds a checkpoint, or an outcome with the last progress, or neither if it died."""
 
     key: str
     progress: Progress | None = None
     outcome: Outcome | None = None
 
 
-class Abandoned(BaseException):
-    """Ends a task whose checkpoints have nowhere to go. No Exception, as it is no failure of the task."""
+class TaskCancelled(BaseException):
+    """This ends a task whose checkpoints have nowhere to go. It is no Exception, as nothing has failed."""
 
 
-def perform(assignment: Assignment, shared: Any, send: Callable[[Message], None]) -> Message:
+def run_assignment(assignment: Assignment, shared: Any, send: Callable[[Message], None]) -> Message:
     """Do the work, sending checkpoints on the way. A failure is an outcome like any other."""
     last: Progress | None = None
 
@@ -77,29 +77,29 @@ def perform(assignment: Assignment, shared: Any, send: Callable[[Message], None]
             send(Message(assignment.key, progress))
 
     try:
-        with _undisturbed():
+        with _isolated_timing():
             outcome = assignment.work(shared, Journal(assignment.stored, checkpoint))
     except Exception as error:
         outcome = failure(error)
     return Message(assignment.key, last, outcome)
 
 
-def perform_packed(
-    key: str, packed: bytes, shared: Callable[[], Any], send: Callable[[Message], None]
+def run_serialized(
+    key: str, serialized: bytes, shared: Callable[[], Any], send: Callable[[Message], None]
 ) -> Message:
-    """`perform` in another process, which may lack a module that the assignment needs."""
+    """Run an assignment that came from another process. This one may lack a module that it needs."""
     try:
-        assignment, data = cloudpickle.loads(packed), shared()
+        assignment, data = cloudpickle.loads(serialized), shared()
     except ImportError as error:
         advice = f"A worker lacks a module that the work needs ({error}). Install it for every worker."
         return Message(key, outcome=failure(InputError(advice)))
     except Exception as error:
         return Message(key, outcome=failure(error))
-    return perform(assignment, data, send)
+    return run_assignment(assignment, data, send)
 
 
-def pack(value: object) -> bytes:
-    """For another process of this run. Classes and functions defined in a script travel by value."""
+def serialize(value: object) -> bytes:
+    """Pickle a value for a worker. Classes and functions defined in a script travel by value."""
     try:
         return cloudpickle.dumps(value)
     except Exception as error:
@@ -116,7 +116,7 @@ def failure(error: Exception) -> Outcome:
 
 
 @contextmanager
-def _undisturbed() -> Iterator[None]:
+def _isolated_timing() -> Iterator[None]:
     """Keep out of a task's processor time what is not its doing.
 
     That is BLAS threads spinning, and the collector walking every imported module, which takes longer

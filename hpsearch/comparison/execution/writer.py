@@ -1,4 +1,4 @@
-"""What workers send back, on its way to the store."""
+"""The writer takes what workers send back to the store."""
 
 import time
 
@@ -11,16 +11,16 @@ COMMIT_SECONDS = 1.0
 
 
 class Writer:
-    """Commits about once a second: waiting for the disk takes longer than many a study."""
+    """A writer commits about once a second, because waiting for the disk takes longer than many a study."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._studies = store.begun()
+        self._studies = store.study_names()
         self._unwritten: list[tuple[Task, Message]] = []
         self._due = time.monotonic() + COMMIT_SECONDS
 
     def stored(self, task: Task) -> Progress:
-        """The trials from which the task resumes."""
+        """Return the trials from which the task resumes."""
         study = self._studies.get(task.key)
         return Progress() if study is None else load_progress(self._store, study)
 

@@ -7,7 +7,7 @@ import pandas as pd
 from optuna.distributions import CategoricalDistribution
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
-from hpsearch.comparison.execution.store import Store, showable
+from hpsearch.comparison.execution.store import Store, json_safe
 from hpsearch.comparison.protocol.scores import SCORES
 from hpsearch.comparison.record import COSTS, PARTS
 from hpsearch.report.wording import duration, number, percent
@@ -41,7 +41,7 @@ def _trial(run: dict, choices: dict) -> FrozenTrial:
         values=None if failed else [run["seconds"], run["rmse"]],
         params={part: run[part] for part in PARTS},
         distributions=choices,
-        user_attrs=showable({name: run[name] for name in ("study_name", "repeat", *shown)}),
+        user_attrs=json_safe({name: run[name] for name in ("study_name", "repeat", *shown)}),
     )
 
 
