@@ -108,7 +108,7 @@ def compare(
         progress=True,
         command=command,
     )
-    note(*result.record.model_notes)
+    note(*result.model_notes)
     written = write_results(result, out)
     show_result(result, format)
     note(f"Wrote {', '.join(path.name for path in written)} in {out}. Open {out / REPORT} in a browser.")

@@ -29,7 +29,7 @@ def report(
     others = [other for other in list_comparisons(database)["name"] if other != result.name]
     if others and name is None:
         note(f"This is the latest comparison, {result.name!r}. Choose another with --name:", *others)
-    note_report_of_other_table(out, result.record.target, result.record.source)
+    note_report_of_other_table(out, result.target, result.source)
     result.report(out)
     say(result.verdict)
     note(f"Wrote {out}.")

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 DATABASE, RUNS, REPORT, MODEL = "studies.db", "runs.csv", "report.html", "model.npz"
 RESULTS = {RUNS: outputs.RUNS, MODEL: outputs.MODEL, REPORT: outputs.REPORT}
-LEADERBOARD_ROWS = 10
 
 FolderArgument = Annotated[
     Path, Argument(metavar="[DIR]", help="A folder that `compare` wrote, or its database.")
@@ -77,22 +76,9 @@ def show_result(result: "Comparison", format: Format) -> None:
 
 
 def _leaderboard(result: "Comparison") -> list[str]:
-    from hpsearch.report.wording import duration, number, percent
-    from hpsearch.wording import counted
+    from hpsearch.report.summary import leaderboard_rows
 
-    board, chosen = result.summary(), result.recommendation.method
-    leaders = board[(board.index < LEADERBOARD_ROWS) | (board["method"] == chosen)]
-    rows = [("method", "RMSE", "coverage", "time", "evaluations", "")]
-    for m in leaders.itertuples():
-        marks = {"recommended": m.method == chosen, "tied": m.tied_with_best, "Pareto": m.pareto}
-        marks[f"{m.n_failed} failed"] = m.n_failed > 0
-        figures = (number(m.rmse), percent(m.coverage), duration(m.seconds), number(m.n_evaluations, 1))
-        rows.append((m.method, *figures, ", ".join(mark for mark, applies in marks.items() if applies)))
-    if len(leaders) < len(board):
-        rows.append((f"({counted(len(board) - len(leaders), 'more method')})", "", "", "", "", ""))
-    rows += [
-        (f"baseline: {b.baseline}", number(b.rmse), "", "", "", "") for b in result.baselines.itertuples()
-    ]
+    rows = leaderboard_rows(result)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [
         "  ".join([method.ljust(widths[0]), *map(str.rjust, figures, widths[1:]), marks]).rstrip()

@@ -1,1 +1,1 @@
-"""Plan the runs of a comparison or a sweep, split the data, execute, score, and test for ties."""
+"""A comparison or a sweep plans its runs, executes and scores them, and stores what they found."""

@@ -1,4 +1,6 @@
-"""The main job: which objective, sampler and model predict this table best, and at what cost."""
+"""`compare` does the main job: it finds which objective, sampler and model predict this table best, and at
+what cost.
+"""
 
 import warnings
 from collections.abc import Iterator, Sequence
@@ -10,8 +12,7 @@ from hpsearch.comparison.pipeline import run_comparison, select_and_refit
 from hpsearch.comparison.protocol.dataset import Dataset
 from hpsearch.comparison.protocol.methods import methods_of
 from hpsearch.comparison.protocol.plan import ComparisonPlan
-from hpsearch.comparison.record import PARTS
-from hpsearch.comparison.result import Comparison
+from hpsearch.comparison.result import PARTS, Comparison
 from hpsearch.errors import HpsearchWarning, unknown_name
 from hpsearch.models.catalogue import default_model
 from hpsearch.models.tuning import seed_of
@@ -54,18 +55,60 @@ def compare(
 ) -> Comparison:
     """Run every model with every objective and sampler on the same held-out splits, and recommend one.
 
-    objectives, samplers, models: lists of names or objects, or dicts that name them. By default the four
-        main objectives, five samplers, and the default kernel or, for a large table, a scalable model.
-    n_trials: the most evaluations for each search.
-    n_repeats: how many splits. Five make one round of 5-fold cross-validation.
-    groups: a label for each row, or a column of `X`. The rows of a group are held out together.
-    budget: about how many seconds it may take. The report says what was cut to meet it.
-    target_transform, outliers: as for `GPRegressor`, but settled once per split for all methods.
-    direction: "maximize" or "minimize", to have the report suggest the next experiments.
-    storage: an SQLite file or a database URL. Finished studies in it are reused, unfinished ones resumed.
-    n_jobs, scheduler: local processes (-1 for every core), or a Dask scheduler's address or `Client`.
-    progress: whether to show a bar on stderr; by default, only in a terminal or a notebook.
-    source, data_notes, command: what the report says of the data's origin, and of how to run this again.
+    Parameters
+    ----------
+    X : DataFrame or array-like of shape (n_rows, n_inputs)
+        The inputs. A DataFrame may hold numbers, categories and dates.
+    y : array-like of shape (n_rows,)
+        The target.
+    objectives, samplers, models : list or dict, optional
+        Names or objects, or a dict that names them. The defaults are the four main objectives, five
+        samplers, and the default kernel or, for a large table, a scalable model.
+    n_trials : int or None, default 50
+        The most evaluations for each search. None leaves each sampler its own default.
+    n_repeats : int, default 5
+        The number of splits. Five make one round of 5-fold cross-validation.
+    groups : array-like or str, optional
+        A label for each row, or a column of `X`. The rows of a group are held out together.
+    budget : float, optional
+        About how many seconds the searches may take. The report says what was cut to meet it.
+    target_transform : {"auto", "log", None}, default "auto"
+        The target's scale. "auto" chooses once per split, for all methods.
+    outliers : {"auto", "keep"}, default "auto"
+        "auto" leaves gross outliers out of training. They are found once per split, for all methods.
+    direction : {"maximize", "minimize"}, optional
+        With a direction, the result and its report suggest the next experiments.
+    storage : str or path-like, optional
+        An SQLite file or a database URL. Finished studies in it are reused, and unfinished ones resumed.
+    n_jobs : int, default 1
+        The number of local processes, or -1 for every core.
+    scheduler : str or distributed.Client, optional
+        A Dask scheduler whose workers do the work instead.
+    random_state : int, default 0
+        The seed of the splits and the searches.
+    progress : bool, optional
+        Whether to show a bar on stderr. By default it shows only in a terminal or a notebook.
+    source : str, optional
+        What the report calls the data, such as a file's name.
+    data_notes : sequence of str, optional
+        Sentences for the report on what was used and what was left out.
+    command : str, optional
+        What the report gives as the way to run this again. The default is this call.
+
+    Returns
+    -------
+    Comparison
+        The runs, the leaderboard, the verdict, and the recommended method refitted on all rows.
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> X, y = hpsearch.problems.example(n=30)
+    >>> result = hpsearch.compare(X, y, objectives=["lml", "map"], samplers="gradient", n_repeats=2)
+    >>> sorted(result.summary()["method"])
+    ['lml', 'map']
+    >>> result.model.predict(X[:3]).shape
+    (3,)
     """
     seed = seed_of(random_state)
     check_budget(n_trials=n_trials, n_jobs=n_jobs, seed=seed)
@@ -109,17 +152,18 @@ def compare(
 
 
 def _cautions(result: Comparison) -> Iterator[str]:
-    failed = result.runs.dropna(subset="failure")
-    for reason, runs in failed.groupby("failure", sort=False):
+    for reason, runs in result.failures.groupby("reason", sort=False):
         yield f"{counted(len(runs), 'run')} failed, the first of {runs['method'].iloc[0]}. {reason}"
-    if result.record.cuts:
-        yield " ".join(["The time budget called for cuts.", *result.record.cuts])
-    if result.record.no_model:
-        yield result.record.no_model
+    if result.cuts:
+        yield " ".join(["The time budget called for cuts.", *result.cuts])
+    if result.no_model and result.recommended is not None:
+        yield result.no_model
+    if result.suggestions is None and result.suggestions_note:
+        yield result.suggestions_note
 
 
 def _call(plan: ComparisonPlan, direction: str | None, storage: Storage | None) -> str:
-    """The Python that repeats the comparison. An object appears as its name in angle brackets."""
+    """Return the Python that repeats the comparison. An object appears as its name in angle brackets."""
     arguments = ["X", "y"]
     for part in PARTS:
         shown = (
@@ -144,5 +188,6 @@ def _call(plan: ComparisonPlan, direction: str | None, storage: Storage | None) 
         if getattr(plan, name) != "auto"
     }
     arguments += [f"{name}={value!r}" for name, value in options.items()]
-    arguments += ["groups=groups"] * (plan.data.groups is not None)
+    if plan.data.groups is not None:
+        arguments.append("groups=groups")
     return f"hpsearch.compare({', '.join(arguments)})"

@@ -1,55 +1,73 @@
-"""Comparisons read back from their database. Nothing else is needed, and nothing in it is run."""
-
-from dataclasses import replace
+"""Comparisons are read back from their database alone, and nothing in it is run as code."""
 
 import pandas as pd
 
 from hpsearch.comparison.execution.store import Store
-from hpsearch.comparison.record import KEY_PREFIX, Record
 from hpsearch.comparison.result import Comparison
+from hpsearch.comparison.storage.formats import read_comparison, read_index
 from hpsearch.errors import InputError, unknown_name
 from hpsearch.search.storage.address import Storage
 
 
 def load_comparison(storage: Storage, name: str | None = None) -> Comparison:
-    """The comparison that last finished in `storage`, a URL or a file, or the one called `name`."""
+    """Read a finished comparison from its database.
+
+    Parameters
+    ----------
+    storage : str or path-like
+        The SQLite file or the database URL that `compare` was given.
+    name : str, optional
+        The comparison's name, as `list_comparisons` gives it. The default is the one that finished last.
+
+    Returns
+    -------
+    Comparison
+        The result as `compare` returned it, with its model.
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> X, y = hpsearch.problems.example(n=30)
+    >>> result = hpsearch.compare(X, y, objectives="map", samplers="gradient", storage="loaded.db")
+    >>> hpsearch.load_comparison("loaded.db").verdict == result.verdict
+    True
+    """
     with Store(storage, create=False) as store:
-        stored = _records(store)
-        if not stored:
+        names = read_index(store)["name"]
+        if names.empty:
             raise InputError(
                 f"{store.address} holds no finished comparison. If one was interrupted, "
                 "run the same command again to finish it."
             )
-        keys = {record.name: key for key, record in stored.items()}
+        keys = dict(zip(names, names.index, strict=True))
         if name is not None and name not in keys:
             raise unknown_name("comparison", name, keys)
-        key = list(stored)[-1] if name is None else keys[name]
-        return Comparison(replace(stored[key], arrays=store.arrays(key)))
+        result, _ = read_comparison(store, names.index[-1] if name is None else keys[name])
+        return result
 
 
 def list_comparisons(storage: Storage) -> pd.DataFrame:
-    """One row for each finished comparison in `storage`, oldest first."""
+    """List the finished comparisons in a database, oldest first.
+
+    Parameters
+    ----------
+    storage : str or path-like
+        An SQLite file or a database URL.
+
+    Returns
+    -------
+    DataFrame
+        One row per comparison: its ``name``, ``target``, ``source``, ``n_runs``, the ``recommended``
+        method, and when it ``finished``, in UTC.
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> X, y = hpsearch.problems.example(n=30)
+    >>> result = hpsearch.compare(X, y, objectives="map", samplers="gradient", storage="listed.db")
+    >>> hpsearch.list_comparisons("listed.db")[["target", "n_runs"]]
+      target  n_runs
+    0  yield       5
+    """
     with Store(storage, create=False) as store:
-        rows = [
-            (
-                r.name,
-                r.target,
-                r.source,
-                len(r.runs),
-                r.recommended,
-                pd.Timestamp(r.finished, unit="s", tz="UTC"),
-            )
-            for r in _records(store).values()
-        ]
-    return pd.DataFrame(rows, columns=["name", "target", "source", "n_runs", "recommended", "finished"])
-
-
-def _records(store: Store) -> dict[str, Record]:
-    """By key, oldest first, without their arrays."""
-    try:
-        records = {
-            key: Record(**found.details) for key, found in store.outcomes(store.keys(KEY_PREFIX)).items()
-        }
-        return dict(sorted(records.items(), key=lambda item: item[1].finished))
-    except TypeError:
-        raise store.damaged() from None
+        return read_index(store).reset_index(drop=True)

@@ -1,13 +1,14 @@
 """A comparison has two steps: run every method on every split, then select one method and refit it."""
 
 import io
-import json
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from hpsearch.comparison.execution.executor import Executor
 from hpsearch.comparison.execution.store import Store
@@ -15,9 +16,10 @@ from hpsearch.comparison.execution.task import Outcome, Task, failure
 from hpsearch.comparison.protocol.budget import Deadline, describe_cuts
 from hpsearch.comparison.protocol.plan import ComparisonPlan
 from hpsearch.comparison.protocol.runs import Run, at_params
-from hpsearch.comparison.record import HELD_OUT, KEY_PREFIX, Record
-from hpsearch.comparison.result import Comparison
-from hpsearch.comparison.selection.leaderboard import cheapest_tied, leaderboard
+from hpsearch.comparison.result import HELD_OUT, Comparison
+from hpsearch.comparison.selection.advice import add_drop_check, add_suggestions
+from hpsearch.comparison.selection.summary import summarise
+from hpsearch.comparison.storage.formats import KEY_PREFIX, read_comparison, write_comparison
 from hpsearch.comparison.storage.summary_study import claim_summary, fill_summary
 from hpsearch.errors import InputError
 from hpsearch.models.base import Surrogate
@@ -30,18 +32,18 @@ from hpsearch.wording import counted
 
 @dataclass(frozen=True)
 class RunResults:
-    """The runs of a plan, done."""
+    """These are the outcomes of a plan's tasks, before any method is selected."""
 
     plan: ComparisonPlan
     pilots: dict[int | None, Any]
-    """What each repeat's pilot found, and under None that of all rows."""
+    """This holds what each repeat's pilot found, and under None that of all rows."""
     outcomes: dict[tuple[str, int], Outcome]
-    """By the method's label and the repeat."""
+    """The outcomes are keyed by the method's label and the repeat."""
     keys: dict[tuple[str, int], str]
 
     @property
     def repeats(self) -> list[int]:
-        """Those that are complete, counting from the first: a time budget may have cut the rest."""
+        """Return the complete repeats, counting from the first: a time budget may have cut the rest."""
         n_methods, done = len(self.plan.methods), np.bincount([repeat for _, repeat in self.outcomes])
         return list(range(int(np.cumprod(done == n_methods).sum())))
 
@@ -67,13 +69,13 @@ class RunResults:
         plan = self.plan
         return list(describe_cuts(plan.allowance, plan.data, self.runs(), len(self.repeats), plan.n_repeats))
 
-    def held_out(self, store: Store, label: str) -> dict[str, np.ndarray]:
-        """One method's predictions from every repeat, as columns."""
+    def held_out(self, store: Store, label: str) -> pd.DataFrame:
+        """Return one method's predictions from every repeat, as columns."""
         parts = []
         for repeat in self.repeats:
             if arrays := store.arrays(self.keys[label, repeat]):
                 parts.append(arrays | {"repeat": np.full(len(arrays["row"]), repeat)})
-        return {column: np.concatenate([part[column] for part in parts]) for column in HELD_OUT}
+        return pd.DataFrame({column: np.concatenate([part[column] for part in parts]) for column in HELD_OUT})
 
 
 def run_comparison(plan: ComparisonPlan, executor: Executor) -> RunResults:
@@ -96,7 +98,7 @@ def run_comparison(plan: ComparisonPlan, executor: Executor) -> RunResults:
 
 
 def _prepare(executor: Executor, tasks: list[Task], label: str) -> list[Any]:
-    """The details of tasks without which no run can begin."""
+    """Run tasks without which no search can begin, and return their details."""
     outcomes = executor.run(tasks, label)
     for outcome in outcomes.values():
         if outcome.failure is not None:
@@ -104,75 +106,91 @@ def _prepare(executor: Executor, tasks: list[Task], label: str) -> list[Any]:
     return [outcomes[task.key].details for task in tasks]
 
 
-def select_and_refit(results: RunResults, store: Store, **description: Any) -> Comparison:
-    """`description` is the part of a `Record` that the caller knows: its source, command and notes."""
+def select_and_refit(
+    results: RunResults,
+    store: Store,
+    *,
+    direction: str | None,
+    source: str,
+    data_notes: Sequence[str],
+    limits: Sequence[str],
+    command: str,
+) -> Comparison:
+    """Recommend a method, refit it on all rows, take its advice, and store the whole comparison."""
     plan, data = results.plan, results.plan.data
-    record = Record(
+    result = summarise(
+        results.runs(),
+        results.splits(),
         target=data.target,
-        n_rows=len(data),
         n_settings=data.splits.n_settings,
         n_folds=data.splits.n_folds,
         grouped=data.groups is not None,
         n_trials=plan.n_trials,
-        random_state=data.seed,
-        splits=results.splits(),
-        runs=results.runs(),
-        cuts=results.cuts(),
         row_word=data.row_word,
-        finished=time.time(),
-        **description,
+        cuts=results.cuts(),
+        limits=limits,
     )
-    record = replace(record, recommended=cheapest_tied(leaderboard(record)))
-    key = KEY_PREFIX + plan.key
-    before = store.outcomes([key]).get(key)
-    if before is not None and _stands(before.details, record, store):
-        kept = {name: before.details[name] for name in ("name", "model_notes")}
-        record = replace(record, **kept, arrays=store.arrays(key))
-        store.finish(key, record.to_outcome())
-        return Comparison(record)
+    result.direction, result.source, result.command = direction, source, command
+    result.data_notes, result.finished = list(data_notes), time.time()
+    if result.recommended is not None:
+        result.held_out = results.held_out(store, result.recommended)
 
-    model, study = None, None
-    if record.recommended is not None:
-        record, model, study = _with_model(record, results, store)
+    key = KEY_PREFIX + plan.key
+    if store.outcomes([key]):
+        earlier, model_file = read_comparison(store, key)
+        if _is_reusable(earlier, result, store):
+            result.name, result.model = earlier.name, model_file
+            result.model_notes, result.drop_check = earlier.model_notes, earlier.drop_check
+            if earlier.direction == direction:
+                result.suggestions, result.suggestions_note = earlier.suggestions, earlier.suggestions_note
+            else:
+                add_suggestions(result, data.seed)
+            write_comparison(store, key, result, model_file)
+            return result
+
+    model_file, study = None, None
+    if result.recommended is not None:
+        model_file, study = _add_model(result, results, store)
+        add_suggestions(result, data.seed)
     with store.transaction():
-        result = Comparison(replace(record, name=claim_summary(store, plan.name, plan.key)), model)
+        result.name = claim_summary(store, plan.name, plan.key)
         fill_summary(store, result)
-        store.finish(key, result.record.to_outcome())
+        write_comparison(store, key, result, model_file)
         if study is not None:
             store.delete(study)  # which method wins depends on timings, and the set of studies should not
     return result
 
 
-def _stands(before: Any, record: Record, store: Store) -> bool:
-    """Whether a stored result is of these very runs, and whole."""
-    same = (
-        json.dumps(before["runs"]) == json.dumps(record.runs) and before["recommended"] == record.recommended
-    )
-    return same and not before["no_model"] and before["name"] in store.studies()
+def _is_reusable(earlier: Comparison, result: Comparison, store: Store) -> bool:
+    """Tell whether a stored comparison is of these very runs, and still has its model and its summary."""
+    same = earlier.runs.equals(result.runs) and earlier.recommended == result.recommended
+    return same and earlier.has_model and earlier.name in store.studies()
 
 
-def _with_model(record: Record, results: RunResults, store: Store) -> tuple[Record, Surrogate | None, str]:
-    """Also the model, and the study through which its search can resume until the result is stored."""
+def _add_model(result: Comparison, results: RunResults, store: Store) -> tuple[bytes | None, str]:
+    """Give `result` its final model, with the drop check.
+
+    Return the model's file, and the study through which its search can resume until the result is stored.
+    """
     plan, data = results.plan, results.plan.data
-    method = next(method for method in plan.methods if method.label == record.recommended)
+    method = next(method for method in plan.methods if method.label == result.recommended)
     task = plan.run(method, None, results.pilots[None])
     run = task.work
     assert isinstance(run, Run)
     study = store.study_of(task)
     journal = Journal(load_progress(store, study), partial(save_progress, store, study), study)
-    arrays, model, notes, no_model = results.held_out(store, method.label), None, [], ""
+    file = io.BytesIO()
     try:
-        model, rows = _refit(run, results, journal)
-        notes = _notes(run, results, len(rows))
-        if data.groups is not None:
-            arrays["groups"] = data.groups[rows]
-        file = io.BytesIO()
-        write(model, file)
-        arrays["model"] = np.frombuffer(file.getvalue(), np.uint8)
+        result.model, rows = _refit(run, results, journal)
+        result.model_notes = _model_notes(run, results, len(rows))
+        add_drop_check(result, None if data.groups is None else data.groups[rows])
+        write(result.model, file)
     except Exception as error:
-        step = "fitted on all rows" if model is None else "stored"
-        no_model = f"The recommended model could not be {step}. {failure(error).failure}"
-    return replace(record, arrays=arrays, model_notes=notes, no_model=no_model), model, study
+        step = "stored" if result.has_model else "fitted on all rows"
+        result.no_model = f"The recommended model could not be {step}. {failure(error).failure}"
+        result.limits = [*result.limits, result.no_model]
+        return None, study
+    return file.getvalue(), study
 
 
 def _refit(run: Run, results: RunResults, journal: Journal) -> tuple[Surrogate, np.ndarray]:
@@ -188,7 +206,7 @@ def _refit(run: Run, results: RunResults, journal: Journal) -> tuple[Surrogate, 
     return model, searched
 
 
-def _notes(run: Run, results: RunResults, n_rows: int) -> list[str]:
+def _model_notes(run: Run, results: RunResults, n_rows: int) -> list[str]:
     data, notes = results.plan.data, []
     searched, screened = len(run.split(data).train), results.pilots[None]["screened"]
     if run.outliers:

@@ -1,183 +1,367 @@
-"""What `compare` and `load_comparison` return."""
+"""`compare` and `load_comparison` both return a `Comparison`, which holds everything that was found."""
 
 import io
 import os
-import warnings
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
 from hpsearch import outputs
-from hpsearch.comparison.record import HELD_OUT, Record
-from hpsearch.comparison.selection.leaderboard import baseline_board, leaderboard
-from hpsearch.comparison.selection.verdict import Recommendation, limits, protocol, recommend, verdict
-from hpsearch.errors import HpsearchWarning, InputError
-from hpsearch.report.content import ReportContent
+from hpsearch.errors import InputError
+from hpsearch.report.summary import summary_html
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from hpsearch.models.base import Surrogate
 
-N_SUGGESTIONS = 5
+PARTS = ("model", "objective", "sampler")
+COSTS = ("n_evaluations", "n_gradients", "objective_seconds", "sampler_seconds", "seconds")
+HELD_OUT = ("repeat", "row", "measured", "mean", "lower", "upper")
 
 
+@dataclass(frozen=True)
+class Recommendation:
+    """The recommendation names the cheapest method that is not clearly worse than the best.
+
+    Attributes
+    ----------
+    model, objective, sampler : str or None
+        The names of the method's parts. They are None if every run failed.
+    method : str or None
+        The method's label in the comparison's tables.
+    beats_baselines : bool
+        Whether the most accurate method is clearly better than every baseline.
+    sentence : str
+        The recommendation in words, which is also its ``str()``.
+    """
+
+    model: str | None
+    objective: str | None
+    sampler: str | None
+    method: str | None
+    beats_baselines: bool
+    sentence: str
+
+    def __str__(self) -> str:
+        return self.sentence
+
+
+class _LazyModel:
+    """This field takes a model or the bytes of its file, which it reads only when the model is first used."""
+
+    def __get__(self, result: "Comparison | None", owner: type | None = None) -> "Surrogate":
+        held: Any = None  # asked of the class, this is the field's default
+        if result is not None:
+            held = vars(result)["_model"]
+            if isinstance(held, bytes):
+                from hpsearch.models.saving import load
+
+                held = vars(result)["_model"] = load(io.BytesIO(held))
+            if held is None and result.no_model:
+                raise InputError(f"This comparison has no model. {result.no_model}")
+        return held
+
+    def __set__(self, result: "Comparison", model: "Surrogate | bytes | None") -> None:
+        vars(result)["_model"] = model
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
 class Comparison:
-    """The runs of a comparison and what follows from them. Errors are held-out, in the target's units."""
+    """A comparison holds the runs of every method, the verdict on them, and the recommended model.
 
-    def __init__(self, record: Record, model: "Surrogate | None" = None) -> None:
-        self.record, self._model = record, model
+    `compare` makes one, and `load_comparison` reads it back. A *method* is one model, objective and
+    sampler, and has the same label in every table. Errors are measured on held-out rows, in the target's
+    units. In a notebook, a comparison shows its verdict and its leaderboard.
+
+    Attributes
+    ----------
+    recommendation : Recommendation
+        The method to use: its ``model``, ``objective`` and ``sampler``, and ``beats_baselines``.
+    recommended : str or None
+        The label of that method, or None if every run failed.
+    verdict, headline : str
+        The recommendation with its error beside the baselines', and the opening of that text.
+    model : estimator
+        The recommended method, refitted on all rows but the gross outliers. If there is none,
+        ``has_model`` is False, and reading ``model`` raises an `InputError` with the reason, ``no_model``.
+    leaderboard : DataFrame
+        One row per method. `summary` returns a copy and describes the columns.
+    runs : DataFrame
+        One row per study: ``method`` and its parts, ``repeat``, ``study_name``, the costs and scores of
+        `summary`, ``best_value``, ``gap`` and ``failure``. A run that failed has no figures.
+    failures : DataFrame
+        One row per failed run: ``method``, ``repeat`` and ``reason``.
+    baselines : DataFrame
+        One row per baseline: ``baseline``, ``rmse``, ``rmse_std``, whether it is ``beaten``, and the
+        ``p_value`` of its difference from the recommended method.
+    anytime : DataFrame
+        One row each time a run found a better trial: ``method``, ``repeat``, the ``n_evaluations`` and
+        ``seconds`` spent so far, and that trial's ``rmse``.
+    held_out : DataFrame
+        The recommended method's predictions of rows it had not seen: ``repeat``, ``row`` (the position in
+        the table), ``measured``, ``mean``, and the ``lower`` and ``upper`` ends of the 95% interval.
+    length_scales : DataFrame
+        One row per run and input: ``method``, ``repeat``, ``input`` and ``length_scale``.
+    splits : list of dict
+        For each repeat: ``n_train``, ``n_test``, ``held_out`` (a key that equal splits share),
+        ``baselines``, ``target_transform``, ``outliers``, and how many rows were ``screened`` for them.
+    drop_check : str
+        What cross-validation says about leaving out the inputs that look irrelevant.
+    suggestions : DataFrame or None
+        The experiments to try next, if a ``direction`` was given. ``suggestions_note`` says what they
+        aim for, or why there are none.
+    data_notes, model_notes, protocol, cuts, limits : list of str
+        The report's sentences on the data, the rows of the final model, how methods were compared, what
+        a time budget cut, and what not to conclude.
+    name : str
+        The name of the summary study, by which `load_comparison` finds this comparison.
+    target, source, command, direction : str
+        The target's name, the data's origin, what repeats the comparison, and the direction or None.
+    finished : float
+        When the comparison ended, in seconds since 1970.
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> X, y = hpsearch.problems.example(n=30)
+    >>> result = hpsearch.compare(X, y, objectives="map", samplers="gradient", n_repeats=2)
+    >>> result.recommendation.sampler
+    'gradient'
+    >>> result.model.predict(X[:3]).shape
+    (3,)
+    """
+
+    target: str
+    verdict: str
+    headline: str = ""
+    recommended: str | None
+    model: _LazyModel = _LazyModel()
+    no_model: str = ""
+
+    leaderboard: pd.DataFrame
+    runs: pd.DataFrame
+    baselines: pd.DataFrame
+    failures: pd.DataFrame
+    anytime: pd.DataFrame
+    held_out: pd.DataFrame
+    length_scales: pd.DataFrame
+    splits: list[dict[str, Any]] = field(default_factory=list)
+
+    drop_check: str = ""
+    direction: str | None = None
+    suggestions: pd.DataFrame | None = None
+    suggestions_note: str = ""
+
+    data_notes: Sequence[str] = ()
+    model_notes: Sequence[str] = ()
+    protocol: Sequence[str] = ()
+    cuts: Sequence[str] = ()
+    limits: Sequence[str] = ()
+
+    name: str = ""
+    source: str = ""
+    command: str = ""
+    finished: float = 0.0
 
     @property
-    def name(self) -> str:
-        """Of its summary study; `load_comparison` finds it by this."""
-        return self.record.name
-
-    @cached_property
-    def runs(self) -> pd.DataFrame:
-        """One row per study. A run that failed has its reason in `failure`, and no figures."""
-        return self.record.run_table()
-
-    def summary(self) -> pd.DataFrame:
-        """One row per method, most accurate first, with means over its repeats."""
-        return self._board.copy()
-
-    @cached_property
-    def baselines(self) -> pd.DataFrame:
-        """The errors of the mean and of a linear model on the same splits, and whether they were beaten."""
-        return baseline_board(self.record, self._board["method"].iloc[0])
-
-    @cached_property
     def recommendation(self) -> Recommendation:
-        return recommend(self.record, self._board, self.baselines)
-
-    @property
-    def verdict(self) -> str:
-        """The recommendation, with its error beside the baselines'."""
-        return verdict(self.record, self._board, self.baselines)
-
-    @property
-    def anytime(self) -> pd.DataFrame:
-        """For each run, the error of its best trial so far, by evaluations and seconds spent."""
-        return self.record.curves()
-
-    @property
-    def length_scales(self) -> pd.DataFrame:
-        return self.record.length_scales()
-
-    @property
-    def held_out(self) -> pd.DataFrame:
-        """The recommended method's predictions of rows it had not seen, with 95% intervals."""
-        return pd.DataFrame({column: self.record.arrays.get(column, ()) for column in HELD_OUT})
-
-    @property
-    def has_model(self) -> bool:
-        return self._model is not None or "model" in self.record.arrays
-
-    @property
-    def model(self) -> "Surrogate":
-        """The recommended method, refitted on all rows."""
-        if not self.has_model:
-            raise InputError(f"This comparison has no model. {self.record.no_model or self.recommendation}")
-        if self._model is None:
-            from hpsearch.models.saving import load
-
-            self._model = load(io.BytesIO(self.record.arrays["model"].tobytes()))
-        return self._model
-
-    def report(self, path: str | os.PathLike[str] = "report.html") -> Path:
-        """Write one self-contained HTML page."""
-        from hpsearch.report.page import write_report
-
-        outputs.REPORT.check(path)
-        return write_report(self.content(), Path(path))
-
-    def content(self) -> ReportContent:
-        """Everything that the report says."""
-        record, failed = self.record, self.runs.dropna(subset="failure")
-        return ReportContent(
-            target=record.target,
-            verdict=self.verdict,
-            headline=str(self.recommendation),
-            recommended=record.recommended,
-            leaderboard=self.summary(),
-            runs=self.runs,
-            baselines=self.baselines,
-            anytime=self.anytime,
-            held_out=self.held_out,
-            length_scales=self.length_scales,
-            model=self.model if self.has_model else None,
-            groups=record.arrays.get("groups"),
-            source=record.source,
-            data_notes=[*record.data_notes, *record.model_notes],
-            protocol=list(protocol(record)),
-            failures=failed[["method", "repeat", "failure"]].rename(columns={"failure": "reason"}),
-            cuts=record.cuts,
-            limits=list(limits(record, self._board)),
-            command=record.command,
-            **self._next_experiments,
+        """This is the method to use. Its ``str()`` says why."""
+        if self.recommended is None:
+            return Recommendation(None, None, None, None, False, self.headline)
+        chosen = self.leaderboard.set_index("method").loc[self.recommended]
+        beats_baselines = bool(self.baselines["beaten"].all())
+        return Recommendation(
+            chosen.model, chosen.objective, chosen.sampler, self.recommended, beats_baselines, self.headline
         )
 
     @property
-    def suggestions(self) -> pd.DataFrame | None:
-        """Experiments to try next, if the comparison was given a `direction`."""
-        return self._next_experiments.get("suggestions")
+    def has_model(self) -> bool:
+        """This is False if every run failed, or if the recommended method could not be refitted."""
+        return vars(self)["_model"] is not None
+
+    def summary(self) -> pd.DataFrame:
+        """Return the leaderboard, with one row per method and the most accurate first.
+
+        Returns
+        -------
+        DataFrame
+            ``method`` and its ``model``, ``objective`` and ``sampler``, with these columns:
+
+            - Means of the scores over repeats: ``rmse`` (with ``rmse_std``), ``mae``, ``nlpd``, and the
+              ``coverage`` of the 95% interval.
+            - Means of a search's cost: ``n_evaluations``, ``n_gradients``, ``objective_seconds``,
+              ``sampler_seconds`` and ``seconds``; and of its ``gap`` to the best objective value found.
+            - ``n_runs`` that finished, and ``n_failed``.
+            - The ``excess`` over the best error, its ``p_value``, ``tied_with_best`` and ``pareto``.
+            - The cost of coming within 1% of the best error: ``seconds_to_1pct``, ``evaluations_to_1pct``.
+
+        Examples
+        --------
+        >>> import hpsearch
+        >>> X, y = hpsearch.problems.example(n=30)
+        >>> result = hpsearch.compare(X, y, objectives="map", samplers="gradient", n_repeats=2)
+        >>> result.summary()[["objective", "sampler", "n_runs"]]
+          objective   sampler  n_runs
+        0       map  gradient       2
+        """
+        return self.leaderboard.copy()
+
+    def report(self, path: str | os.PathLike[str] = "report.html") -> Path:
+        """Write the report as one self-contained HTML page.
+
+        Parameters
+        ----------
+        path : str or path-like, default "report.html"
+            Where to write it. An earlier report is replaced, and any other file is refused.
+
+        Returns
+        -------
+        Path
+            The file that was written.
+
+        Examples
+        --------
+        >>> import hpsearch
+        >>> X, y = hpsearch.problems.example(n=30)
+        >>> result = hpsearch.compare(X, y, objectives="map", samplers="gradient", n_repeats=2)
+        >>> result.report("yield.html").name
+        'yield.html'
+        """
+        from hpsearch.report.page import write_report
+
+        outputs.REPORT.check(path)
+        return write_report(self, Path(path))
+
+    def content(self) -> Self:
+        """Return a copy to change with `dataclasses.replace`, for a report of your own.
+
+        Returns
+        -------
+        Comparison
+            A shallow copy. If there is no model, its ``model`` is None instead of raising an error.
+
+        Examples
+        --------
+        >>> import hpsearch
+        >>> X, y = hpsearch.problems.example(n=30)
+        >>> result = hpsearch.compare(X, y, objectives="map", samplers="gradient", n_repeats=2)
+        >>> from dataclasses import replace
+        >>> replace(result.content(), source="Pilot plant", model=None).report("short.html").name
+        'short.html'
+        """
+        return replace(self, model=vars(self)["_model"], no_model="")
 
     def plot_cost_accuracy(self) -> "Figure":
-        """Search time against error, with the Pareto front, the ties and the baselines."""
+        """Plot each method's search time against its error, with the Pareto front, ties and baselines.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> import hpsearch
+        >>> X, y = hpsearch.problems.example(n=30)
+        >>> result = hpsearch.compare(X, y, objectives="map", samplers="gradient", n_repeats=2)
+        >>> result.plot_cost_accuracy().savefig("figure.png")
+        """
         from hpsearch.report import plots
 
-        return plots.cost_accuracy(self._board, baselines=self.baselines, **self._marks)
+        return plots.cost_accuracy(
+            self.leaderboard, baselines=self.baselines, recommended=self.recommended, target=self.target
+        )
 
-    def plot_anytime(self, methods: list[str] | None = None) -> "Figure":
+    def plot_anytime(self, methods: Sequence[str] | None = None) -> "Figure":
+        """Plot the error of the best trial so far against the seconds and the evaluations spent.
+
+        Parameters
+        ----------
+        methods : sequence of str, optional
+            The labels of the methods to show. The default is the recommended one and its closest rivals.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> import hpsearch
+        >>> X, y = hpsearch.problems.example(n=30)
+        >>> result = hpsearch.compare(X, y, objectives="map", samplers="gradient", n_repeats=2)
+        >>> result.plot_anytime().savefig("figure.png")
+        """
         from hpsearch.report import plots
 
-        return plots.anytime(self.anytime, methods=methods, leaderboard=self._board, **self._marks)
+        return plots.anytime(
+            self.anytime,
+            methods=methods,
+            leaderboard=self.leaderboard,
+            recommended=self.recommended,
+            target=self.target,
+        )
 
     def plot_baselines(self) -> "Figure":
+        """Plot the errors of the recommended and the most accurate method beside those of the baselines.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> import hpsearch
+        >>> X, y = hpsearch.problems.example(n=30)
+        >>> result = hpsearch.compare(X, y, objectives="map", samplers="gradient", n_repeats=2)
+        >>> result.plot_baselines().savefig("figure.png")
+        """
         from hpsearch.report import plots
 
-        return plots.error_against_baselines(self._board, self.baselines, **self._marks)
+        return plots.error_against_baselines(
+            self.leaderboard, self.baselines, self.recommended, target=self.target
+        )
 
     def plot_held_out(self) -> "Figure":
+        """Plot the recommended method's held-out predictions against the measurements, with their coverage.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> import hpsearch
+        >>> X, y = hpsearch.problems.example(n=30)
+        >>> result = hpsearch.compare(X, y, objectives="map", samplers="gradient", n_repeats=2)
+        >>> result.plot_held_out().savefig("figure.png")
+        """
         from hpsearch.report import plots
 
-        return plots.held_out(self.held_out, target=self.record.target)
+        return plots.held_out(self.held_out, target=self.target)
 
     def plot_length_scales(self) -> "Figure":
+        """Plot the length scales of the final model, beside those that each run learned.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> import hpsearch
+        >>> X, y = hpsearch.problems.example(n=30)
+        >>> result = hpsearch.compare(X, y, objectives="map", samplers="gradient", n_repeats=2)
+        >>> result.plot_length_scales().savefig("figure.png")
+        """
         from hpsearch.report import plots
 
         return plots.length_scales(self.model, runs=self.length_scales)
 
     def __repr__(self) -> str:
-        return f"<Comparison of {len(self._board)} methods in {len(self.runs)} runs. {self.recommendation}>"
+        return f"<Comparison of {len(self.leaderboard)} methods in {len(self.runs)} runs. {self.headline}>"
 
-    @cached_property
-    def _board(self) -> pd.DataFrame:
-        return leaderboard(self.record)
-
-    @property
-    def _marks(self) -> dict[str, Any]:
-        return {"recommended": self.record.recommended, "target": self.record.target}
-
-    @cached_property
-    def _next_experiments(self) -> dict[str, Any]:
-        record = self.record
-        if record.direction is None or not self.has_model:
-            return {}
-        from hpsearch.models.suggest import suggest
-
-        try:
-            table = suggest(
-                model=self.model,
-                direction=record.direction,
-                n=N_SUGGESTIONS,
-                random_state=record.random_state,
-            )
-        except InputError as refusal:
-            warnings.warn(f"No experiments can be suggested. {refusal}", HpsearchWarning, stacklevel=2)
-            return {}
-        aim = f"Chosen to {record.direction} {record.target}, within the ranges already measured."
-        return {"suggestions": table, "suggestions_note": " ".join([aim, *table.attrs["notes"]])}
+    def _repr_html_(self) -> str:
+        return summary_html(self)

@@ -1,4 +1,4 @@
-"""Fit a model at every combination of some settings and seeds, and tabulate what each fit found."""
+"""A sweep fits a model at every combination of some settings and seeds, and tabulates what each fit found."""
 
 import inspect
 import warnings
@@ -20,7 +20,7 @@ from hpsearch.comparison.execution.task import Outcome, Task
 from hpsearch.comparison.protocol.methods import with_options
 from hpsearch.comparison.protocol.runs import warm_up
 from hpsearch.comparison.protocol.scores import SCORES, score
-from hpsearch.comparison.record import COSTS
+from hpsearch.comparison.result import COSTS
 from hpsearch.data.frames import as_pandas
 from hpsearch.errors import HpsearchWarning, InputError, unknown_name
 from hpsearch.fingerprint import fingerprint
@@ -55,17 +55,47 @@ def sweep(
     scheduler: "str | Client | None" = None,
     progress: bool | None = None,
 ) -> pd.DataFrame:
-    """One row for each combination and seed: its settings, length scales, cost and held-out scores.
+    """Fit a model at every combination of some settings and seeds, and return a row for each fit.
 
-    data: returns `(X, y)`, or `(X, y, X_test, y_test)` to have the fit scored.
-    over: the values of each setting, as a list, or as a dict from labels to values. A setting, and
-        `seed`, goes to `data` and to `model` if they have a parameter of its name. Any other is an
-        option of the estimator.
-    model: a name, an estimator, or a function that returns one.
-    seeds: how many, or which. Each is also the estimator's `random_state`.
-    measure: from a fitted model to further columns, as a dict of numbers.
-    name: begins the name of each study.
-    storage, n_jobs, scheduler, progress: as for `compare`.
+    Parameters
+    ----------
+    data : callable
+        A function that returns ``(X, y)``, or ``(X, y, X_test, y_test)`` to have the fit scored.
+    over : dict
+        The values of each setting, as a list or as a dict from labels to values. A setting, and ``seed``,
+        goes to `data` and to `model` if they have a parameter of its name. Any other setting is an option
+        of the estimator.
+    model : str, kernel, estimator or callable, default "matern52"
+        The model to fit, or a function that returns it.
+    seeds : int or iterable of int, default 10
+        How many seeds to use, or which. Each is also the estimator's ``random_state``.
+    measure : callable, optional
+        A function from the fitted model to further columns, as a dict of numbers.
+    name : str, default "sweep"
+        The beginning of each study's name.
+    storage : str or path-like, optional
+        An SQLite file or a database URL. Finished studies in it are reused, and unfinished ones resumed.
+    n_jobs : int, default 1
+        The number of local processes, or -1 for every core.
+    scheduler : str or distributed.Client, optional
+        A Dask scheduler whose workers do the work instead.
+    progress : bool, optional
+        Whether to show a bar on stderr. By default it shows only in a terminal or a notebook.
+
+    Returns
+    -------
+    DataFrame
+        Each fit's settings, ``seed``, length scales, ``best_value``, costs, held-out scores, the columns of
+        `measure`, ``study_name`` and ``failure``.
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> def data(rows, seed):
+    ...     return hpsearch.problems.gp_draw(0.2, seed=seed).sample(rows, 0.1, seed)
+    >>> runs = hpsearch.sweep(data, {"rows": [10, 20]}, model="rbf", seeds=2)
+    >>> runs[["rows", "seed"]].to_numpy().tolist()
+    [[10, 0], [10, 1], [20, 0], [20, 1]]
     """
     check_budget(n_jobs=n_jobs)
     cells = _cells(over, seeds)
@@ -134,7 +164,7 @@ def _levels(setting: str, given: Any) -> list[_Level]:
 
 
 def _plain(value: Any, keep: bool = False) -> Any:
-    """A Python number or text. Any other object is shown as text, unless it is to be kept."""
+    """Return a Python number or text. Any other object is shown as text, unless it is to be kept."""
     if isinstance(value, np.generic):
         return value.item()
     return value if keep or isinstance(value, Real) else redact(value)
@@ -149,7 +179,7 @@ def _parameters(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]
 
 
 class _Maker:
-    """Calls a function once for each combination of the settings that it names.
+    """A maker calls a function once for each combination of the settings that it names.
 
     Results are known by their content, so a stored fit is not reused once a file behind it has changed.
     """
@@ -178,7 +208,7 @@ class _Maker:
 
 
 class _Models(_Maker):
-    """Also sets, as options of the estimator, the settings that no function names."""
+    """This maker also sets, as options of the estimator, the settings that no function names."""
 
     def __init__(self, model: Any, spoken_for: Iterable[str]) -> None:
         super().__init__(model if callable(model) else lambda: model, make_model)

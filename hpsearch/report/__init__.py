@@ -1,1 +1,1 @@
-"""Tables and models in, figures and one HTML page out."""
+"""The report turns tables and fitted models into figures and one HTML page."""

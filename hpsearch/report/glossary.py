@@ -1,4 +1,4 @@
-"""The names in a leaderboard, for a reader who has never met a Gaussian process."""
+"""The glossary explains the names in a leaderboard to a reader who has never met a Gaussian process."""
 
 import pandas as pd
 
@@ -45,10 +45,10 @@ ISOTROPIC = " All inputs share one length scale."
 
 
 def glossary(leaderboard: pd.DataFrame) -> list[tuple[str, str, str]]:
-    """The name, kind and meaning of each part that was compared. A user's own parts have no entry."""
+    """Return the name, kind and meaning of each part that was compared. A user's own parts have no entry."""
     entries = []
     for kind, meanings in MEANINGS.items():
         for name in sorted(leaderboard[kind].astype(str).unique()):
             if meaning := meanings.get(name.removesuffix("-iso")):
-                entries.append((name, kind, meaning + ISOTROPIC * name.endswith("-iso")))
+                entries.append((name, kind, meaning + ISOTROPIC if name.endswith("-iso") else meaning))
     return entries

@@ -1,4 +1,4 @@
-"""Write a report as one HTML file that needs nothing else: no scripts, fonts or pictures to fetch."""
+"""A report is written as one HTML file that needs nothing else: no scripts, fonts or pictures to fetch."""
 
 import html
 import io
@@ -25,7 +25,7 @@ def write_report(content: ReportContent, path: str | Path) -> Path:
 
 
 def subject_of(path: Path) -> tuple[str, str] | None:
-    """The target and the source that the report at `path` names, if there is one."""
+    """Return the target and the source that the report at `path` names, if there is one."""
     heading = r'<h1>Predicting <bdi>(.*?)</bdi></h1>\s*(?:<p class="source">(.*?)</p>)?'
     found = path.is_file() and re.search(heading, path.read_text("utf-8", "replace"), re.DOTALL)
     return (html.unescape(found[1]), html.unescape(found[2] or "")) if found else None
@@ -65,7 +65,7 @@ def render(content: ReportContent) -> str:
 
 
 def inline_svg(figure: Figure, description: str) -> Markup:
-    """The figure as an element of the page. Its text stays text, which matplotlib escapes."""
+    """Return the figure as an element of the page. Its text stays text, which matplotlib escapes."""
     buffer = io.StringIO()
     with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": description, "savefig.bbox": None}):
         figure.savefig(buffer, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))

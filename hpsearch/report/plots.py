@@ -1,4 +1,4 @@
-"""Every figure as a function that returns a matplotlib `Figure`. Reached as `hpsearch.plots`."""
+"""Each function of `hpsearch.plots` draws one figure, and returns it as a matplotlib `Figure`."""
 
 from hpsearch.report.figures.drivers import importance as importance
 from hpsearch.report.figures.drivers import interactions as interactions

@@ -1,15 +1,14 @@
 """Each function gathers what one section of the page shows, or returns None if there is nothing."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from hpsearch.errors import InputError
+from hpsearch.data.checks.columns import is_category
 from hpsearch.models.relevance.probe import scalars_of
 from hpsearch.report import plots
-from hpsearch.report.content import ReportContent
-from hpsearch.report.figures.axes import is_category
+from hpsearch.report.content import NOTICEABLE, ReportContent
 from hpsearch.report.figures.drivers import relative_length_scales
 from hpsearch.report.figures.predictions import LEVEL, coverage_by_level
 from hpsearch.report.figures.tradeoff import finished
@@ -17,12 +16,7 @@ from hpsearch.report.glossary import glossary
 from hpsearch.report.wording import cell, listing, number, percent, span
 from hpsearch.wording import counted
 
-if TYPE_CHECKING:
-    from hpsearch.models.base import Surrogate
-
 Section = dict[str, Any]
-NOTICEABLE = 0.01
-DROP_CHECK_BUDGET = {"max_settings": 250, "timeout": 3.0}
 UNITS = {"number": "", "date": " days", "category": " (no unit)"}
 
 
@@ -33,7 +27,7 @@ def verdict(content: ReportContent) -> Section:
     has_error = np.any(baselines["rmse"] > 0) or np.any(finished(board)["rmse"] > 0)
     return {
         "rest": content.verdict.removeprefix(content.headline).strip(),
-        "constant": content.model is not None and content.model.training_data()[1].nunique() == 1,
+        "constant": content.has_model and content.model.training_data()[1].nunique() == 1,
         "chosen": chosen,
         "rival": rival,
         "gain": 1 - chosen.rmse / rival.rmse if chosen and rival and rival.rmse > 0 else None,
@@ -45,10 +39,12 @@ def verdict(content: ReportContent) -> Section:
 
 
 def data(content: ReportContent) -> Section | None:
-    if content.model is None:
-        return {"columns": []} if content.data_notes else None
+    notes = [*content.data_notes, *content.model_notes]
+    if not content.has_model:
+        return {"notes": notes, "columns": []} if notes else None
     X, y = content.model.training_data()
     return {
+        "notes": notes,
         "n_rows": len(X),
         "n_inputs": X.shape[1],
         "columns": [
@@ -133,7 +129,7 @@ def methods(content: ReportContent) -> Section:
 
 def limits(content: ReportContent) -> Section:
     sentences = list(content.limits)
-    if content.model is not None:
+    if content.has_model:
         sentences += [
             *content.model.notes_,
             "Predictions hold within the ranges of the data. Outside them the model has nothing to go on.",
@@ -145,7 +141,9 @@ def limits(content: ReportContent) -> Section:
     )
     return {
         "sentences": [
-            sentence for sentence in dict.fromkeys(sentences) if sentence not in content.data_notes
+            sentence
+            for sentence in dict.fromkeys(sentences)
+            if sentence not in (*content.data_notes, *content.model_notes)
         ],
         "failed": f"{len(failures):,} of {counted(len(content.runs), 'run')}",
         "failures": [
@@ -156,7 +154,7 @@ def limits(content: ReportContent) -> Section:
 
 
 def suggestions(content: ReportContent) -> Section | None:
-    """One column for each experiment, since there are few of them and may be many inputs."""
+    """Give one column to each experiment, since there are few of them and may be many inputs."""
     table = content.suggestions
     if table is None or table.empty:
         return None
@@ -168,10 +166,10 @@ def suggestions(content: ReportContent) -> Section | None:
     return {"blocks": blocks}
 
 
-def drivers(content: ReportContent) -> dict[str, Any] | None:
-    model = content.model
-    if model is None:
+def drivers(content: ReportContent) -> Section | None:
+    if not content.has_model:
         return None
+    model = content.model
     table = model.relevance()
     leading = table.index[table["importance"] >= NOTICEABLE]
     if leading.empty:
@@ -194,7 +192,7 @@ def drivers(content: ReportContent) -> dict[str, Any] | None:
         "length_scales": plots.length_scales(model, runs=runs, inputs=with_scale)
         if len(with_scale)
         else None,
-        "drop_check": _drop_check(model, content),
+        "drop_check": content.drop_check,
     }
 
 
@@ -207,10 +205,3 @@ def _finding(table: pd.DataFrame, leading: pd.Index) -> str:
             f" Of the {len(table)} inputs, {slight} {verb} for under {percent(NOTICEABLE)} of the variation."
         )
     return finding
-
-
-def _drop_check(model: "Surrogate", content: ReportContent) -> str:
-    try:
-        return str(model.drop_check(threshold=NOTICEABLE, groups=content.groups, **DROP_CHECK_BUDGET))
-    except InputError as refusal:  # a fold can be too small for a model that all the rows were enough for
-        return f"Leaving inputs out could not be tested. {refusal}"

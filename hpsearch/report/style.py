@@ -1,4 +1,4 @@
-"""The look that all figures share, in the report and in the studies.
+"""All figures share one look, in the report and in the studies.
 
     @styled
     def plot(table):
@@ -40,7 +40,7 @@ INK, GREY, PALE = "#1c2733", "#66717e", "#c5ccd4"
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", ">", "p", "h", "*", "d")
 DASHES = ("-", (0, (5, 1.5)), (0, (1.2, 1.2)), (0, (5, 1.5, 1.2, 1.5)))
 WIDTH = 7.2
-"""Inches: the text width of a printed page."""
+"""This is the text width of a printed page, in inches."""
 
 _SETTINGS: dict[Any, Any] = {
     "axes.axisbelow": True,
@@ -109,7 +109,9 @@ def styled(plot: Callable[P, T]) -> Callable[P, T]:
 
 
 class StyledFigure(Figure):
-    """Keeps its style when saved, which is when ticks are made, and shows in a notebook without pyplot."""
+    """This figure keeps its style when saved, which is when ticks are made, and shows in a notebook
+    without pyplot.
+    """
 
     def savefig(self, *args: Any, **kwargs: Any) -> None:
         with house_style():
@@ -126,7 +128,7 @@ def new_figure(height: float = 3.6, width: float = WIDTH) -> Figure:
 
 
 def panels(count: int, columns: int = 3, height: float = 2.1, **options: Any) -> tuple[Figure, list[Axes]]:
-    """A figure of `count` small plots, each row `height` inches tall."""
+    """Make a figure of `count` small plots, each row `height` inches tall."""
     rows = math.ceil(count / columns)
     columns = math.ceil(count / rows)
     figure = new_figure(rows * height + 0.3)
@@ -142,7 +144,9 @@ def save_png(figure: Figure, path: str | Path, dpi: int = 130) -> None:
 
 
 def label(text: object, width: int = 40) -> str:
-    """A user's text for matplotlib: one line, never read as a formula, and cut in the middle past `width`."""
+    """Prepare a user's text for matplotlib: one line, never read as a formula, and cut in the middle past
+    `width`.
+    """
     line = " ".join("".join(" " if unicodedata.category(c) == "Cc" else c for c in str(text)).split())
     widths = [2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in line]
     if sum(widths) > width:
@@ -154,7 +158,9 @@ def label(text: object, width: int = 40) -> str:
 
 
 def legend(parent: Figure | Axes, entries: Iterable[tuple[Any, str]], **options: Any) -> Legend:
-    """A legend of (handle, text) pairs that keeps texts with a leading underscore, as matplotlib may not."""
+    """Add a legend of (handle, text) pairs that keeps texts with a leading underscore, as matplotlib may
+    not.
+    """
     pairs: list[tuple[Artist, str]] = list(entries)
     made = parent.legend([handle for handle, _ in pairs], [" "] * len(pairs), **options)
     for shown, (_, text) in zip(made.get_texts(), pairs, strict=True):
@@ -163,7 +169,7 @@ def legend(parent: Figure | Axes, entries: Iterable[tuple[Any, str]], **options:
 
 
 def log_ticks(axis: Axis, text: Callable[[float], str] = compact) -> None:
-    """Plain, well-spaced numbers on a logarithmic axis. Call it once the limits are settled."""
+    """Put plain, well-spaced numbers on a logarithmic axis. Call it once the limits are settled."""
     low, high = sorted(axis.get_view_interval())
     decades = math.log10(high / low)
     if decades < 0.6:

@@ -1,4 +1,4 @@
-"""Numbers and names as people read them."""
+"""These functions write numbers and names as people read them."""
 
 import math
 import numbers
@@ -12,7 +12,9 @@ MISSING = "\N{EN DASH}"
 
 
 def number(value: float, digits: int = 3) -> str:
-    """`digits` significant figures, or all the whole ones; an exponent only for the very large and small."""
+    """Write `digits` significant figures, or all the whole ones; an exponent only for the very large and
+    small.
+    """
     if pd.isna(value):
         return MISSING
     if math.isinf(value):
@@ -26,13 +28,13 @@ def number(value: float, digits: int = 3) -> str:
 
 
 def compact(value: float, digits: int = 4) -> str:
-    """`number` without trailing zeros, for values that are exact rather than estimated."""
+    """Write a `number` without trailing zeros, for values that are exact rather than estimated."""
     mantissa, mark, exponent = number(value, digits).partition("e")
     return (mantissa.rstrip("0").rstrip(".") if "." in mantissa else mantissa) + mark + exponent
 
 
 def cell(value: object, digits: int = 4) -> str:
-    """Any value of a user's table."""
+    """Write any value of a user's table."""
     if pd.isna(value):
         return MISSING
     if isinstance(value, pd.Timestamp):
@@ -43,13 +45,13 @@ def cell(value: object, digits: int = 4) -> str:
 
 
 def span(low: object, high: object, digits: int = 4) -> str:
-    """'low to high', with more than `digits` figures if it takes more to tell them apart."""
+    """Write 'low to high', with more than `digits` figures if it takes more to tell them apart."""
     digits = next((d for d in range(digits, 12) if cell(low, d - 1) != cell(high, d - 1)), digits)
     return " to ".join(dict.fromkeys([cell(low, digits), cell(high, digits)]))
 
 
 def percent(share: float) -> str:
-    """Never rounded to none or all unless it is."""
+    """Write a share, which is never rounded to none or all."""
     if pd.isna(share):
         return MISSING
     if 0 < share < 0.01:
@@ -67,6 +69,6 @@ def duration(seconds: float) -> str:
 
 
 def listing(names: Iterable[object], most: int = 6) -> str:
-    """Unquoted, in at most `most` parts, of which 'and 4 more' is one."""
+    """List names without quotes, in at most `most` parts, of which 'and 4 more' is one."""
     names = list(names)
-    return listed(names, str, most - (len(names) > most))
+    return listed(names, str, most - 1 if len(names) > most else most)

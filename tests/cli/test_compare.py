@@ -1,6 +1,7 @@
 """`compare`, `report` and `dashboard`."""
 
 import json
+import pickle
 import re
 import shlex
 import shutil
@@ -49,7 +50,7 @@ def test_the_folder_holds_the_database_runs_report_and_model(results, data):
 
 def test_the_reports_command_repeats_the_comparison(run, results, data):
     before = hpsearch.load_comparison(results / "studies.db")
-    program, *arguments = shlex.split(before.record.command)
+    program, *arguments = shlex.split(before.command)
     assert (program, arguments[1]) == ("hpsearch", str(data)) and "--maximize" in arguments
     status, out, _ = run(*arguments, "--format", "json")
     assert status == 0
@@ -77,7 +78,9 @@ def test_a_password_reaches_no_file_and_no_output(run, data, postgres, tmp_path)
     status, out, err = run("compare", data, *SMALL, "--storage", postgres, "--out", tmp_path)
     assert status == 0 and ":***@" in (tmp_path / "report.html").read_text(encoding="utf-8")
     written = [file.read_text(encoding="latin-1") for file in tmp_path.iterdir()]
-    assert password[1] not in "".join([out, err, *written, repr(hpsearch.load_comparison(postgres).record)])
+    assert password[1] not in "".join(
+        [out, err, *written, str(pickle.dumps(hpsearch.load_comparison(postgres)))]
+    )
 
 
 @pytest.mark.parametrize(
@@ -152,7 +155,7 @@ def test_a_browser_finds_the_verdict_and_the_figures_in_the_report(browser, resu
         str(result.recommendation),
         "linear model",
         "Suggested next experiments",
-        result.record.command,
+        result.command,
     ):
         assert part in text
     widths = page.eval_on_selector_all("figure :is(img, svg)", "all => all.map(one => one.clientWidth)")

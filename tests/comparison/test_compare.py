@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import optuna
 import pandas as pd
@@ -99,12 +101,12 @@ def test_the_pilot_finds_the_logarithm_and_a_slipped_decimal_for_every_method(co
     y = np.exp(2 * np.sin(X["x"]) + 0.05 * rng.normal(size=50))
     y[20] *= 1000
     result = compare(X, y, n_trials=20)
-    for repeat, split in enumerate(result.record.splits):
+    for repeat, split in enumerate(result.splits):
         assert split["target_transform"] == "log"
         assert split["outliers"] == ([] if 18 in Splits(X)[repeat].test else ["20"])
     assert result.model.target_transform_ == "log"
     assert result.model.predict(X.loc[[20]]) == pytest.approx(y[20] / 1000, rel=0.2)
-    assert "line 20" in " ".join(result.content().data_notes)
+    assert "line 20" in " ".join(result.model_notes)
 
 
 def test_groups_are_held_out_whole_and_may_be_a_column(compare, table):
@@ -148,7 +150,7 @@ def test_a_failed_run_is_visible_and_wins_nothing(compare):
         False,
         False,
     )
-    assert result.content().failures["reason"].tolist() == ["RuntimeError: no idea"] * 2
+    assert result.failures["reason"].tolist() == ["RuntimeError: no idea"] * 2
     assert "2 of 4 runs failed" in result.verdict
 
 
@@ -158,6 +160,23 @@ def test_when_every_run_fails_there_is_a_report_but_no_model(compare, tmp_path):
     assert "no idea" in result.report(tmp_path / "report.html").read_text(encoding="utf-8")
     with pytest.raises(InputError, match="every run failed"):
         result.model  # noqa: B018
+    assert replace(result.content(), source="Pilot plant").model is None
+
+
+def test_advice_that_cannot_be_given_does_not_lose_the_comparison(compare):
+    X = pd.DataFrame({"kind": list("abc") * 5})
+    with pytest.warns(HpsearchWarning, match="No experiments can be suggested. All the settings"):
+        result = compare(X, np.resize([1.0, 2.0, 4.0], 15) + np.arange(15) / 100, direction="maximize")
+    assert result.has_model and result.suggestions is None
+
+
+def test_a_notebook_shows_the_verdict_and_the_leaderboard_with_users_text_as_text(compare, table):
+    X, y = table
+    view = compare(X, y.rename("<i>y</i>"), samplers={"<img>": "gradient", "b": "random"})._repr_html_()
+    assert "<i>" not in view and "<img>" not in view
+    assert "in &lt;i&gt;y&lt;/i&gt; was" in view and ">&lt;img&gt;</td>" in view
+    assert view.count("recommended</td>") + view.count("recommended, ") == 1
+    assert "baseline: linear model" in view
 
 
 def test_a_first_call_is_warm_up_and_not_cost(compare, monkeypatch):
@@ -182,7 +201,7 @@ def test_a_budget_cuts_rows_and_repeats_alike_for_all_and_says_so(compare):
     y[np.setdiff1d(y.index, Splits(X).sample(np.arange(300), 100))[0]] = 0.0  # unseen by the final pilot
     with pytest.warns(HpsearchWarning, match="time budget"):
         result = compare(X, y, budget=1e-6)
-    cuts = " ".join(result.content().cuts)
+    cuts = " ".join(result.cuts)
     assert (
         "100 of its 240 training rows" in cuts and "1 of the 2 repeats" in cuts and "2 of 2 searches" in cuts
     )
@@ -200,7 +219,7 @@ def test_a_budget_takes_the_most_rows_that_fit(compare, monkeypatch):
 
 
 def test_an_ample_budget_cuts_nothing(compare):
-    assert compare(budget=1e4).content().cuts == []
+    assert compare(budget=1e4).cuts == []
 
 
 @pytest.mark.parametrize(
@@ -240,7 +259,7 @@ def test_past_the_stated_size_a_scalable_model_is_chosen_and_announced(compare, 
     with pytest.warns(HpsearchWarning, match="approximate model 'local'"):
         result = compare(n_repeats=1)
     assert isinstance(result.model, hpsearch.LocalGPRegressor)
-    assert "approximate model 'local'" in " ".join(result.content().limits)
+    assert "approximate model 'local'" in " ".join(result.limits)
 
 
 def test_a_combination_that_a_model_refuses_is_reported(compare):

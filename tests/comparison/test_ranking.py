@@ -4,9 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from hpsearch.comparison.result import Comparison
 from hpsearch.comparison.selection import ties
-from hpsearch.comparison.selection.leaderboard import cheapest_tied, leaderboard
 from tests.comparison.records import made_up
 
 
@@ -46,21 +44,19 @@ def test_the_pareto_front_matches_a_sweep_by_cost():
     ],
 )
 def test_the_cheapest_method_wins_only_if_it_is_not_clearly_worse(cheap, best, winner):
-    record = made_up(cheap=(0.1, cheap), best=(9.0, best))
-    assert cheapest_tied(leaderboard(record)) == winner
+    assert made_up(cheap=(0.1, cheap), best=(9.0, best)).recommended == winner
 
 
 def test_a_split_that_recurs_is_no_new_evidence():
     errors = {"cheap": (0.1, [1.02, 1.04] * 10), "best": (9.0, [1.0] * 20)}
-    assert cheapest_tied(leaderboard(made_up(**errors))) == "best"
-    assert cheapest_tied(leaderboard(made_up(n_distinct=2, **errors))) == "cheap"
+    assert made_up(**errors).recommended == "best"
+    assert made_up(n_distinct=2, **errors).recommended == "cheap"
 
 
 def test_cost_to_come_close_follows_the_mean_curve():
-    record = made_up(fast=(4.0, [1.0, 1.0]), never=(1.0, [2.0, 2.0]))
-    record.runs[0]["curve"] = [(1, 0.5, 3.0), (4, 1.0, 0.99), (9, 4.0, 1.0)]
-    record.runs[1]["curve"] = [(1, 0.2, 2.0), (3, 2.0, 1.02), (8, 3.0, 1.0)]
-    board = leaderboard(record).set_index("method")[["seconds_to_1pct", "evaluations_to_1pct"]]
+    curves = [[(1, 0.5, 3.0), (4, 1.0, 0.99), (9, 4.0, 1.0)], [(1, 0.2, 2.0), (3, 2.0, 1.02), (8, 3.0, 1.0)]]
+    result = made_up(fast=(4.0, [1.0, 1.0]), never=(1.0, [2.0, 2.0]), curves=curves)
+    board = result.summary().set_index("method")[["seconds_to_1pct", "evaluations_to_1pct"]]
     assert board.loc["fast"].tolist() == [2.0, 4]
     assert board.loc["never"].isna().all()
 
@@ -77,6 +73,6 @@ def test_cost_to_come_close_follows_the_mean_curve():
     ],
 )
 def test_unbeaten_baselines_come_first(baselines, opening):
-    result = Comparison(made_up(baselines=baselines, only=(1.0, [1.0, 1.1, 0.9])))
+    result = made_up(baselines=baselines, only=(1.0, [1.0, 1.1, 0.9]))
     assert result.verdict.startswith(opening)
     assert result.recommendation.beats_baselines == opening.startswith("Use")

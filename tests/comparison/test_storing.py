@@ -1,5 +1,7 @@
 """Reuse, resuming and loading."""
 
+import json
+import pickle
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -13,9 +15,11 @@ import pytest
 from sqlalchemy import Engine, event, make_url
 
 from hpsearch import InputError, kernels, load_comparison
+from hpsearch.comparison.execution.store import FORMAT
 from hpsearch.comparison.loading import list_comparisons
 from hpsearch.comparison.protocol.runs import Run
 from hpsearch.fingerprint import fingerprint
+from hpsearch.gp.acquisition.batch import Batch
 from hpsearch.gp.loss import Loss
 from tests.comparison.conftest import without_timings
 from tests.comparison.formats.make import SAMPLERS
@@ -63,7 +67,7 @@ def test_the_database_alone_gives_everything_back(compare, table, url, stock, tm
     assert [trial.values for trial in summary.trials] == result.runs[["seconds", "rmse"]].to_numpy().tolist()
     assert summary.user_attrs["verdict"] == result.verdict
     if password := make_url(url).password:
-        assert f":{password}@" not in repr(loaded.record) and ":***@" in loaded.record.command
+        assert f":{password}@" not in str(pickle.dumps(loaded)) and ":***@" in loaded.command
 
 
 def test_finished_studies_are_reused_when_more_is_asked(compare, tmp_path, runs_done):
@@ -209,9 +213,15 @@ def test_two_comparisons_at_once_share_their_studies(compare, url, runs_done):
     assert len(runs_done) == 4
 
 
-def test_a_database_of_format_1_still_loads(sqlite, stock, tmp_path):
-    with closing(sqlite3.connect(tmp_path / "studies.db")) as connection:
-        connection.executescript(Path(__file__).with_name("formats").joinpath("1.sql").read_text("utf-8"))
+def restored(file, sample):
+    with closing(sqlite3.connect(file)) as connection:
+        connection.executescript(Path(__file__).with_name("formats").joinpath(sample).read_text("utf-8"))
+    return file
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+def test_a_database_of_every_format_still_loads(version, sqlite, stock, tmp_path):
+    restored(tmp_path / "studies.db", f"{version}.sql")
     result, x = load_comparison(sqlite), np.array([1.0, 2.5, 4.0])
     assert result.runs[["sampler", "repeat"]].to_numpy().tolist() == [
         [s, r] for s in SAMPLERS for r in (0, 1)
@@ -222,3 +232,68 @@ def test_a_database_of_format_1_still_loads(sqlite, stock, tmp_path):
         assert optuna.load_study(
             study_name=run.study_name, storage=stock(sqlite)
         ).best_value == pytest.approx(run.best_value)
+    assert result.drop_check == "Every input matters, so there is none to leave out."
+    assert len(result.held_out) == 6
+    listed = list_comparisons(sqlite).iloc[0]
+    assert (listed["name"], listed["n_runs"], listed["recommended"]) == (result.name, 4, result.recommended)
+
+
+def test_format_1_keeps_its_verdict_and_suggestions_and_is_not_rewritten(tmp_path):
+    file = restored(tmp_path / "studies.db", "1.sql")
+    assert load_comparison(file).suggestions is None
+    directed = """replace(body, '"direction": null', '"direction": "maximize"')"""
+    query(file, f"UPDATE hpsearch_results SET body = {directed}")
+    before = query(file, "SELECT * FROM hpsearch_results")
+    result = load_comparison(file)
+    ((verdict,),) = query(file, "SELECT value_json FROM study_user_attributes WHERE key = 'verdict'")
+    assert result.verdict == json.loads(verdict)
+    assert result.suggestions["x"][0] == pytest.approx(np.pi / 2, abs=0.1)
+    assert query(file, "SELECT * FROM hpsearch_results") == before
+
+
+@pytest.fixture(scope="module")
+def advised(compare, table, tmp_path_factory):
+    """Store a comparison that has every kind of column, an input to drop, and a direction."""
+    X, y = table
+    X = X.assign(
+        kind=np.resize(["a", "b", "null"], len(X)),
+        day=pd.Timestamp("2024-01-01") + pd.to_timedelta(X.index * 7 % 23, "D"),
+        count=X.index % 5,
+    )
+    file = tmp_path_factory.mktemp("advised") / "studies.db"
+    return compare(X, y, direction="maximize", storage=file), file
+
+
+def test_suggestions_come_back_with_their_types(advised):
+    result, file = advised
+    assert {dtype.kind for dtype in result.suggestions.dtypes} == set("fiMO")
+    pd.testing.assert_frame_equal(load_comparison(file).suggestions, result.suggestions, check_exact=True)
+
+
+def test_a_report_fits_and_searches_nothing_and_is_the_same_every_time(advised, tmp_path, monkeypatch):
+    result, file = advised
+
+    def refuse(*arguments, **options):
+        pytest.fail("A report may not fit or search.")
+
+    monkeypatch.setattr(type(result.model), "fit", refuse)
+    monkeypatch.setattr(Loss, "evaluate", refuse)
+    monkeypatch.setattr(Batch, "__init__", refuse)
+    pages = [
+        each.report(tmp_path / "r.html").read_bytes() for each in (result, result, load_comparison(file))
+    ]
+    assert pages[0] == pages[1] == pages[2]
+    assert b"Each of 5 folds chose its inputs anew" in pages[0] and b"Chosen to maximize" in pages[0]
+
+
+def test_running_again_reuses_the_advice_unless_the_direction_changes(compare, tmp_path, monkeypatch):
+    file = tmp_path / "studies.db"
+    high = compare(storage=file, direction="maximize")
+    monkeypatch.setattr(
+        type(high.model), "fit", lambda *arguments, **options: pytest.fail("It was refitted.")
+    )
+    again, low, neither = (compare(storage=file, direction=way) for way in ("maximize", "minimize", None))
+    pd.testing.assert_frame_equal(again.suggestions, high.suggestions)
+    assert low.suggestions["yield_mean"].max() < high.suggestions["yield_mean"].min()
+    assert neither.suggestions is None and load_comparison(file).suggestions is None
+    assert low.drop_check == high.drop_check != ""

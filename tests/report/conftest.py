@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hpsearch.report.content import ReportContent
+from hpsearch.comparison.result import Comparison
 
 
 def made_up_content(
@@ -54,9 +54,11 @@ def made_up_content(
         ),
         "anytime": pd.DataFrame(curves),
         "held_out": pd.DataFrame({**held_out, "lower": mean - 4, "upper": mean + 4}),
+        "failures": None,
+        "length_scales": None,
         "command": "hpsearch compare table.csv --target 'yield (%)'",
     }
-    return ReportContent(**{**parts, **changes})
+    return Comparison(**{**parts, **changes})
 
 
 def _leaderboard(runs):

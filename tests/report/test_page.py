@@ -59,6 +59,7 @@ def awkward(make_content):
         verdict=f"Use it. {MARKUP}",
         model=GPRegressor(n_restarts=0).fit(X, y),
         **dict.fromkeys(["source", "command", "suggestions_note"], MARKUP),
+        drop_check=f"Leaving out 3 of the 9 inputs {MARKUP}",
         **{part: [f"{part} {MARKUP}"] for part in ("data_notes", "protocol", "cuts", "limits")},
         failures=pd.DataFrame({"method": ["lml · _own"], "repeat": 0, "reason": f"reason {MARKUP}"}),
         suggestions=X.head(7),

@@ -63,3 +63,11 @@ def test_critical_difference_ranks_a_missing_score_last():
     assert [line.get_xdata()[0] for line in axes.lines] == [1.5, 2, 2.5]
     with pytest.raises(InputError, match="2 or more problems"):
         plots.critical_difference(scores[:1])
+
+
+def test_durations_are_plotted_in_seconds():
+    figure = plots.facets(
+        pd.DataFrame({"wait": pd.to_timedelta([1, 2], "min"), "y": [1.0, 2.0]}), "wait", "y"
+    )
+    assert list(figure.axes[0].lines[0].get_xdata()) == [60, 120]
+    assert figure.get_supxlabel() == "wait (s)"

@@ -21,7 +21,8 @@ from hpsearch.search.storage.address import Storage
 from hpsearch.search.storage.database import Database
 from hpsearch.search.storage.progress import save_progress
 
-FORMAT = 1
+FORMAT = 2
+"""Formats 1 and 2 differ only in the outcome that holds a whole comparison, which its reader migrates."""
 IN_MEMORY = "sqlite://"
 KEYS_PER_QUERY = 500
 KEY_ATTR = "fingerprint"
@@ -111,6 +112,10 @@ class Store(Database):
         with self.transaction(write=False) as connection:
             return list(connection.scalars(select(RESULTS.c.key).where(RESULTS.c.key.startswith(prefix))))
 
+    def format_of(self, key: str) -> int | None:
+        with self.transaction(write=False) as connection:
+            return connection.scalar(select(RESULTS.c.format).where(RESULTS.c.key == key))
+
     def arrays(self, key: str) -> dict[str, np.ndarray]:
         with self.transaction(write=False) as connection:
             stored = connection.scalar(select(RESULTS.c.arrays).where(RESULTS.c.key == key))
@@ -128,7 +133,7 @@ class Store(Database):
         )
 
     def _decode(self, version: int, body: str) -> Outcome:
-        if version != FORMAT:
+        if version not in range(1, FORMAT + 1):
             raise InputError(
                 f"{self.address} holds results of a newer hpsearch (format {version}; this one reads up to "
                 f"{FORMAT}). Upgrade hpsearch, or use another database."

@@ -1,4 +1,4 @@
-"""Meeting a time budget. Every method gets the same cuts: fewer rows, a time limit, then fewer repeats."""
+"""To meet a time budget, every method gets the same cuts: fewer rows, a time limit, then fewer repeats."""
 
 import math
 import time
@@ -27,7 +27,7 @@ USUAL_TRIALS = 50
 
 @dataclass(frozen=True)
 class Allowance:
-    """What each run may use."""
+    """An allowance limits the rows and the time of each run."""
 
     max_settings: int | None = None
     timeout: float | None = None
@@ -35,7 +35,10 @@ class Allowance:
 
 @dataclass(frozen=True)
 class Sizing:
-    """Finds by timing the most rows on which a run fits its share. Being a task, it is decided only once."""
+    """This task finds by timing the most rows on which a run fits its share.
+
+    Being a task, it is decided only once.
+    """
 
     methods: Sequence[Method]
     n_trials: int | None
@@ -60,7 +63,7 @@ class Sizing:
         return Outcome(details=vars(Allowance(None, self.seconds_per_run)))
 
     def _one_method_per_model(self, data: Dataset) -> list[Method]:
-        """The first of each model's methods that it does not refuse."""
+        """Return the first of each model's methods that it does not refuse."""
         probes: dict[str, Method] = {}
         for method in self.methods:
             if method.names["model"] not in probes and self._seconds(method, data, MIN_SETTINGS) < math.inf:
@@ -68,7 +71,9 @@ class Sizing:
         return list(probes.values())
 
     def _seconds(self, method: Method, data: Dataset, size: int) -> float:
-        """What a run on `size` settings would take, judged by a short one; infinite if that fails."""
+        """Estimate what a run on `size` settings would take, judged by a short one; infinite if that
+        fails.
+        """
         run = Run(method, 0, PROBE_TRIALS, size, self.seconds_per_run)
         split = run.split(data)
         train, (few, _) = data.take(split.train), data.take(split.test[:PROBE_PREDICTIONS])
@@ -90,7 +95,7 @@ class Sizing:
 
 
 class Deadline:
-    """Lets no new repeat begin once the time is spent. Whole repeats keep the methods paired."""
+    """A deadline lets no new repeat begin once the time is spent. Whole repeats keep the methods paired."""
 
     def __init__(self, budget: float | None) -> None:
         self.moment = math.inf if budget is None else time.monotonic() + (1 - SHARE_FOR_FINAL_FIT) * budget

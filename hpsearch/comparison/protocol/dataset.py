@@ -1,4 +1,4 @@
-"""The table of a comparison, checked once and sent to every worker."""
+"""The table of a comparison is checked once and sent to every worker."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -41,12 +41,12 @@ class Dataset:
         return len(self.table.y)
 
     def take(self, rows: Rows) -> tuple[Any, pd.Series]:
-        """Inputs, as a DataFrame if they came as one, and the target."""
+        """Return the inputs, as a DataFrame if they came as one, and the target."""
         columns, X = self.table.columns, self.table.X[rows]
         return columns.decode(X) if columns.named else X, pd.Series(self.table.y[rows], name=self.target)
 
     def labels(self, rows: Sequence[int]) -> list[str]:
-        """What the caller calls the rows at these positions."""
+        """Return what the caller calls the rows at these positions."""
         return [str(self._index[row]) for row in rows]
 
     def split(self, repeat: int | None, max_settings: int | None) -> Split:
@@ -58,7 +58,8 @@ class Dataset:
         )
 
     def seed_of(self, repeat: int | None) -> int:
-        """Shared by the methods of a repeat, so that what a model draws at random is paired too.
+        """Return the seed that the methods of a repeat share, so that what a model draws at random is
+        paired too.
 
         Each named sampler derives a stream of its own from it.
         """

@@ -8,7 +8,7 @@ from typing import Any
 
 from sklearn.base import clone
 
-from hpsearch.comparison.record import PARTS
+from hpsearch.comparison.result import PARTS
 from hpsearch.errors import InputError
 from hpsearch.fingerprint import fingerprint
 from hpsearch.gp import objectives as known_objectives
@@ -23,13 +23,16 @@ class Method:
     objective: Any
     sampler: Any
     names: dict[str, str]
-    """Of its parts, as the tables show them."""
+    """These are the names of its parts, as the tables show them."""
     label: str
-    """The names of those parts that differ between the methods compared."""
+    """The label joins the names of those parts that differ between the methods compared."""
     key: str
 
     def estimator(self, **options: Any) -> Surrogate:
-        """One whose fit is a single search. It may refuse the objective or the sampler, but no option."""
+        """Make an estimator whose fit is a single search.
+
+        It may refuse the objective or the sampler, but no option.
+        """
         estimator = make_model(self.model, objective=self.objective, sampler=self.sampler)
         return with_options(estimator, outliers="keep", n_jobs=None, **options)
 
@@ -41,7 +44,7 @@ def with_options(estimator: Surrogate, **options: Any) -> Surrogate:
 
 
 def methods_of(models: Any, objectives: Any, samplers: Any) -> list[Method]:
-    """Every combination. An unknown name is refused before any work is done."""
+    """Return every combination. An unknown name is refused before any work is done."""
     choices = [
         _choices("models", models, _model_name),
         _choices("objectives", objectives, _objective_name),
@@ -58,7 +61,7 @@ def methods_of(models: Any, objectives: Any, samplers: Any) -> list[Method]:
 
 
 def _choices(option: str, given: Any, name_of: Callable[[Any], str]) -> list[tuple[Any, str, str]]:
-    """Each distinct one, with a name of its own and its fingerprint. A dict gives the names."""
+    """Return each distinct choice, with a name of its own and its fingerprint. A dict gives the names."""
     if isinstance(given, str) or not isinstance(given, Iterable):
         given = [given]
     pairs = given.items() if isinstance(given, dict) else [(None, value) for value in given]

@@ -26,7 +26,10 @@ MAX_CATEGORIES = 100
 
 @dataclass(frozen=True)
 class Pilot:
-    """A default GP that sees the training rows alone. The split's baselines are scored along the way."""
+    """A pilot is a default GP that sees the training rows alone.
+
+    The split's baselines are scored along the way.
+    """
 
     repeat: int | None
     max_settings: int | None
@@ -72,7 +75,7 @@ class Pilot:
 
 
 def baseline_errors(train: Training, test: Training) -> dict[str, float]:
-    """The held-out RMSE of each baseline, by its name."""
+    """Return the held-out RMSE of each baseline, by its name."""
     origin = train.y[0]  # measured from here, a constant target is predicted without rounding
     known, measured = train.y - origin, test.y - origin
     linear = _linear_model(train.columns.categorical).fit(train.X, known)
@@ -80,7 +83,9 @@ def baseline_errors(train: Training, test: Training) -> dict[str, float]:
 
 
 def _linear_model(categorical: np.ndarray) -> Pipeline:
-    """Ridge with its penalty chosen by leave-one-out: plain least squares is a straw man on wide tables."""
+    """Make a ridge regression with its penalty chosen by leave-one-out: plain least squares is a straw man
+    on wide tables.
+    """
     categories = OneHotEncoder(handle_unknown="ignore", max_categories=MAX_CATEGORIES, sparse_output=False)
     columns = make_column_transformer((StandardScaler(), ~categorical), (categories, categorical))
     return make_pipeline(columns, RidgeCV(alphas=PENALTIES))

@@ -1,4 +1,4 @@
-"""What a comparison is asked to do, checked before any work, and the tasks that do it."""
+"""A plan checks what a comparison is asked to do before any work, and makes the tasks that do it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace

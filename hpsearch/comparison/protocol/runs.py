@@ -1,4 +1,6 @@
-"""One run: a method's search on one split, what it cost, and how well it predicts the rows held out."""
+"""A run is one method's search on one split, with what it cost, and how well it predicts the rows held
+out.
+"""
 
 import contextlib
 import math
@@ -13,7 +15,7 @@ from hpsearch.comparison.execution.task import Outcome
 from hpsearch.comparison.protocol.dataset import Dataset
 from hpsearch.comparison.protocol.methods import Method, with_options
 from hpsearch.comparison.protocol.scores import rmse, score
-from hpsearch.comparison.record import COSTS
+from hpsearch.comparison.result import COSTS
 from hpsearch.data.splits import Split
 from hpsearch.gp.trace import clock
 from hpsearch.models.base import Surrogate
@@ -21,7 +23,9 @@ from hpsearch.search.journal import Journal
 from hpsearch.search.result import Search
 
 Point = tuple[int, float, float]
-"""Of an anytime curve: the evaluations and seconds spent, and the held-out RMSE of the best trial so far."""
+"""A point of an anytime curve holds the evaluations and seconds spent, and the held-out RMSE of the best
+trial so far.
+"""
 
 MAX_CURVE_POINTS = 16
 CURVE_SECONDS = 2.0
@@ -33,7 +37,7 @@ _warm: set[object] = set()
 
 @dataclass(frozen=True)
 class Run:
-    """With `repeat=None` it describes the final fit, on all rows."""
+    """A run searches one split. With `repeat=None` it describes the final fit, on all rows."""
 
     method: Method
     repeat: int | None
@@ -91,12 +95,14 @@ def warm_up(estimator: Surrogate, X: Any, y: Any, *, key: object) -> None:
 
 
 def at_params(model: Surrogate, params: dict[str, float]) -> Surrogate:
-    """An unfitted copy that takes `params` as they are."""
+    """Return an unfitted copy that takes `params` as they are."""
     return clone(model).set_params(start_from=params, sampler=None)
 
 
 def _earlier_points(model: Surrogate, train: tuple, test: tuple, patience: float) -> list[Point]:
-    """One for each new best before the last: evenly thinned if many, or if they would outlast `patience`."""
+    """Return a point for each new best before the last, evenly thinned if many, or if they would outlast
+    `patience`.
+    """
     *earlier, _ = model.search_.improvements()
 
     def point(position: int) -> Point:
@@ -113,7 +119,7 @@ def _earlier_points(model: Surrogate, train: tuple, test: tuple, patience: float
 
 
 def _last_points(search: Search, error: float) -> list[Point]:
-    """The best trial, and the end of the search if that came later."""
+    """Return the points of the best trial, and of the end of the search if that came later."""
     evaluations, seconds, _ = search.improvements()[-1]
     end = [(search.n_evaluations, search.seconds, error)] if evaluations < search.n_evaluations else []
     return [(evaluations, seconds, error), *end]

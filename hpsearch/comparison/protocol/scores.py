@@ -1,4 +1,4 @@
-"""Held-out accuracy in the target's units, of a fitted model and of the baselines."""
+"""Accuracy is scored on held-out rows in the target's units, for models and baselines alike."""
 
 from typing import TYPE_CHECKING
 
@@ -19,7 +19,7 @@ def rmse(measured: Array, predicted: Array) -> float:
 
 
 def score(model: "Surrogate", X: pd.DataFrame, y: pd.Series) -> tuple[dict[str, float], dict[str, Array]]:
-    """The scores of `model` on rows it has not seen, and the predictions behind them."""
+    """Return the scores of `model` on rows it has not seen, and the predictions behind them."""
     measured, (mean, _, lower, upper) = y.to_numpy(), model.predict_table(X, LEVEL).to_numpy().T
     scores = {
         "rmse": rmse(measured, mean),

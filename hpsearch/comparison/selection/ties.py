@@ -1,4 +1,6 @@
-"""Which differences in held-out error can be told from chance, and which are too large to ignore anyway."""
+"""These tests say which differences in held-out error can be told from chance, and which are too large to
+ignore anyway.
+"""
 
 import numpy as np
 import pandas as pd
@@ -15,7 +17,7 @@ VISIBLE = 0.05
 
 
 def corrected_p_value(differences: Array, test_to_train: float) -> float:
-    """Of the two-sided paired t-test, corrected for training sets that overlap."""
+    """Return the p-value of the two-sided paired t-test, corrected for training sets that overlap."""
     n = len(differences)
     if n < 2 or not differences.any():
         return 1.0
@@ -24,7 +26,7 @@ def corrected_p_value(differences: Array, test_to_train: float) -> float:
 
 
 def holm(p_values: Array) -> Array:
-    """P-values adjusted so that the chance of any false claim among them is at most the level."""
+    """Adjust p-values so that the chance of any false claim among them is at most the level."""
     order = np.argsort(p_values)
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
@@ -32,7 +34,7 @@ def holm(p_values: Array) -> Array:
 
 
 def against(errors: pd.DataFrame, best: pd.Series, test_to_train: float) -> pd.DataFrame:
-    """How each column of `errors` stands against `best`, both with a row for each distinct split.
+    """Test how each column of `errors` stands against `best`, both with a row for each distinct split.
 
     `excess` is the share by which its mean error is higher, `p_value` is adjusted across the columns, and
     `tied` is false where the excess is either significant or plain to see.
@@ -47,7 +49,7 @@ def against(errors: pd.DataFrame, best: pd.Series, test_to_train: float) -> pd.D
 
 
 def pareto_front(cost: Array, error: Array) -> np.ndarray:
-    """Which points no other beats in one respect while matching it in the other."""
+    """Mark the points that no other beats in one respect while matching it in the other."""
     no_worse = (cost <= cost[:, None]) & (error <= error[:, None])
     better = (cost < cost[:, None]) | (error < error[:, None])
     return np.asarray(~(no_worse & better).any(axis=1))

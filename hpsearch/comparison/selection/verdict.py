@@ -1,12 +1,11 @@
 """A comparison explains itself in sentences: its verdict, how it was made, and what it cannot tell."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import pandas as pd
 
 from hpsearch.comparison.protocol.scores import LEVEL
-from hpsearch.comparison.record import Record
+from hpsearch.comparison.result import Comparison
 from hpsearch.comparison.selection.ties import ALPHA, NEGLIGIBLE, VISIBLE
 from hpsearch.report.wording import duration, listing, number, percent
 from hpsearch.wording import counted
@@ -19,71 +18,50 @@ FEW_REPEATS = 5
 POOR_COVERAGE = 0.85
 
 
-@dataclass(frozen=True)
-class Recommendation:
-    """The cheapest method that is not clearly worse than the best. Its names are None if every run failed."""
-
-    model: str | None
-    objective: str | None
-    sampler: str | None
-    method: str | None
-    """Its label in the tables."""
-    beats_baselines: bool
-    sentence: str
-
-    def __str__(self) -> str:
-        return self.sentence
-
-
-def recommend(record: Record, board: pd.DataFrame, baselines: pd.DataFrame) -> Recommendation:
-    if record.recommended is None:
-        sentence = (
-            f"No method can be recommended, as every run failed. The first: {record.runs[0]['failure']}"
+def headline(result: Comparison) -> str:
+    """Say which method to use and why, after any baseline that it does not beat."""
+    board, baselines = result.leaderboard, result.baselines
+    if result.recommended is None:
+        return (
+            f"No method can be recommended, as every run failed. The first: {result.runs['failure'].iloc[0]}"
         )
-        return Recommendation(None, None, None, None, False, sentence)
-    chosen = board[board["method"] == record.recommended].iloc[0]
+    chosen = board[board["method"] == result.recommended].iloc[0]
     use = f"the {chosen.model} model with the {chosen.objective} objective and the {chosen.sampler} sampler"
     why = _why(chosen, board)
     unbeaten = baselines[~baselines["beaten"]]
-    if len(unbeaten):
-        rival = _simplest(unbeaten)
-        sentence = (
-            f"No Gaussian process is clearly better than {BASELINE_WORDS[rival.baseline]} on this table "
-            f"(a typical error of {number(board['rmse'].iloc[0])} at best, against {number(rival.rmse)}). "
-            f"If you need one all the same, use {use}: {why}."
-        )
-    else:
-        sentence = f"Use {use}: {why}."
-    return Recommendation(
-        chosen.model, chosen.objective, chosen.sampler, chosen.method, unbeaten.empty, sentence
+    if unbeaten.empty:
+        return f"Use {use}: {why}."
+    rival = _simplest(unbeaten)
+    return (
+        f"No Gaussian process is clearly better than {BASELINE_WORDS[rival.baseline]} on this table "
+        f"(a typical error of {number(board['rmse'].iloc[0])} at best, against {number(rival.rmse)}). "
+        f"If you need one all the same, use {use}: {why}."
     )
 
 
-def verdict(record: Record, board: pd.DataFrame, baselines: pd.DataFrame) -> str:
-    """The recommendation, then its error beside the baselines' and how far the methods differ."""
-    recommendation = recommend(record, board, baselines)
-    if recommendation.method is None:
-        return recommendation.sentence
-    chosen = board[board["method"] == record.recommended].iloc[0]
+def evidence(result: Comparison) -> Iterator[str]:
+    """Give the rest of the verdict: the recommended method's error beside the baselines', and any doubts."""
+    board, baselines = result.leaderboard, result.baselines
+    if result.recommended is None:
+        return
+    chosen = board[board["method"] == result.recommended].iloc[0]
     others = " and ".join(
         f"{number(b.rmse)} for {BASELINE_WORDS[b.baseline]}" for b in baselines.itertuples()
     )
-    sentences = [
-        recommendation.sentence,
-        f"On rows it had not seen, its typical error (RMSE) in {record.target} was {number(chosen.rmse)}, "
-        f"against {others}.",
-    ]
+    yield (
+        f"On rows it had not seen, its typical error (RMSE) in {result.target} was {number(chosen.rmse)}, "
+        f"against {others}."
+    )
     doubtful = baselines[(baselines["p_value"] >= ALPHA) & (baselines["rmse"] < PLAIN_LEAD * chosen.rmse)]
-    if recommendation.beats_baselines and len(doubtful):
-        sentences.append(
-            f"With {counted(len(record.splits), 'repeat')}, its difference from "
+    if baselines["beaten"].all() and len(doubtful):
+        yield (
+            f"With {counted(len(result.splits), 'repeat')}, its difference from "
             f"{BASELINE_WORDS[doubtful['baseline'].iloc[0]]} could still be chance."
         )
-    if failed := int(board["n_failed"].sum()):
-        sentences.append(f"{failed:,} of {counted(len(record.runs), 'run')} failed.")
-    if record.cuts:
-        sentences += ["A time budget applied.", record.cuts[0]]
-    return " ".join(sentences)
+    if len(result.failures):
+        yield f"{len(result.failures):,} of {counted(len(result.runs), 'run')} failed."
+    if result.cuts:
+        yield f"A time budget applied. {result.cuts[0]}"
 
 
 def _simplest(unbeaten: pd.DataFrame) -> pd.Series:
@@ -106,20 +84,21 @@ def _why(chosen: pd.Series, board: pd.DataFrame) -> str:
     return why
 
 
-def protocol(record: Record) -> Iterator[str]:
-    together = "Rows with identical inputs" + (", and rows of one group," if record.grouped else "")
+def protocol(
+    result: Comparison, n_folds: int, grouped: bool, n_trials: int | None, row_word: str
+) -> Iterator[str]:
+    """Say how the methods were compared."""
+    together = "Rows with identical inputs" + (", and rows of one group," if grouped else "")
     yield (
-        f"Every method saw the same {counted(len(record.splits), 'split')} of {record.n_folds}-fold "
+        f"Every method saw the same {counted(len(result.splits), 'split')} of {n_folds}-fold "
         f"cross-validation, and was scored only on the rows held out. {together} were held out together."
     )
-    budget = (
-        "its sampler's default budget" if record.n_trials is None else counted(record.n_trials, "evaluation")
-    )
+    budget = "its sampler's default budget" if n_trials is None else counted(n_trials, "evaluation")
     yield (
         f"Each search had the same bounds and at most {budget}. Its cost is processor time on one thread, "
         "without storage, imports or scoring."
     )
-    yield from _preparation(record)
+    yield from _preparation(result, row_word)
     yield (
         f"A method ties with the best if its error is within {NEGLIGIBLE:.0%} of it, or within {VISIBLE:.0%} "
         f"and not significantly higher (a paired t-test at {ALPHA:.0%}, corrected for overlapping splits and "
@@ -127,55 +106,49 @@ def protocol(record: Record) -> Iterator[str]:
     )
 
 
-def limits(record: Record, board: pd.DataFrame) -> Iterator[str]:
-    if record.n_settings < FEW_SETTINGS:
+def limits(result: Comparison, n_settings: int, grouped: bool) -> Iterator[str]:
+    """Say what the reader should not conclude."""
+    board = result.leaderboard
+    if n_settings < FEW_SETTINGS:
         yield (
-            f"With only {counted(record.n_settings, 'distinct setting')}, held-out errors are rough, "
+            f"With only {counted(n_settings, 'distinct setting')}, held-out errors are rough, "
             "and another seed may change the ranking."
         )
-    n_splits = len({split["held_out"] for split in record.splits})
+    n_splits = len({split["held_out"] for split in result.splits})
     if n_splits < FEW_REPEATS and len(board) > 1:
         yield (
             f"With {counted(n_splits, 'distinct split')}, small differences between methods cannot be told "
             "from chance."
         )
-    for chosen in board[board["method"] == record.recommended].itertuples():
+    for chosen in board[board["method"] == result.recommended].itertuples():
         if chosen.coverage < POOR_COVERAGE:
             yield (
                 f"The recommended method's {LEVEL:.0%} intervals held only {percent(chosen.coverage)} of the "
                 "held-out measurements: its stated uncertainty is too small."
             )
-    if len(board) > 1 and record.recommended is not None:
+    if len(board) > 1 and result.recommended is not None:
         yield "The recommended method was chosen on the rows that score it, which flatters it a little."
-    if not record.grouped:
+    if not grouped:
         yield (
             "Rows were held out at random. If they come in batches or in time order, the error on a new "
             "batch or a later date may be larger: name the batches as groups to measure it."
         )
-    yield from _remarks_on_searches(record)
-    yield from record.limits
-    yield from filter(None, [record.no_model])
 
 
-def _preparation(record: Record) -> Iterator[str]:
-    n_splits = len(record.splits)
-    logged = sum(split["target_transform"] == "log" for split in record.splits)
-    if logged:
-        where = "every split" if logged == n_splits else f"{logged} of the {n_splits} splits"
-        yield f"In {where}, all methods modelled the logarithm of {record.target}; errors are in its units."
-    outliers = dict.fromkeys(row for split in record.splits for row in split["outliers"])
+def _preparation(result: Comparison, row_word: str) -> Iterator[str]:
+    n_splits = len(result.splits)
+    n_log_transformed = sum(split["target_transform"] == "log" for split in result.splits)
+    if n_log_transformed:
+        where = (
+            "every split"
+            if n_log_transformed == n_splits
+            else f"{n_log_transformed} of the {n_splits} splits"
+        )
+        yield f"In {where}, all methods modelled the logarithm of {result.target}; errors are in its units."
+    outliers = dict.fromkeys(row for split in result.splits for row in split["outliers"])
     if outliers:
         yield (
             f"A pilot model, seeing training rows only, found {counted(len(outliers), 'gross outlier')} "
-            f"({record.row_word} {listing(outliers)}). No method trained on an outlier of its "
+            f"({row_word} {listing(outliers)}). No method trained on an outlier of its "
             "split, but every held-out row was scored."
         )
-
-
-def _remarks_on_searches(record: Record) -> Iterator[str]:
-    """What a sampler says of its own search, such as a grid too coarse to cover the parameters."""
-    first = {}
-    for run in reversed(record.runs):
-        if run.get("notes"):
-            first[run["sampler"]] = " ".join(run["notes"])
-    yield from reversed(first.values())

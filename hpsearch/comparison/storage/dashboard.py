@@ -1,4 +1,4 @@
-"""optuna-dashboard on a database, for this machine alone: it has no login, and it can delete studies."""
+"""optuna-dashboard serves a database for this machine alone: it has no login, and it can delete studies."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -19,7 +19,7 @@ LOCAL_NAMES = (HOST, "localhost")
 
 @contextmanager
 def dashboard_server(storage: Storage, port: int) -> Iterator[tuple[WSGIServer, dict[str, int]]]:
-    """A server that is listening but not yet serving, and the id of each summary study by its name."""
+    """Yield a server that is listening but not yet serving, and the id of each summary study by its name."""
     summaries = list(list_comparisons(storage)["name"])  # which also refuses what is not our kind of database
     studies = RDBStorage(url_of(storage).render_as_string(hide_password=False), skip_table_creation=True)
     try:

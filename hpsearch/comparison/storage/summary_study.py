@@ -1,7 +1,6 @@
-"""A comparison as the dashboard shows it: one two-objective study, with the verdict as its note."""
+"""The dashboard shows a comparison as one two-objective study, with the verdict as its note."""
 
 import re
-from typing import TYPE_CHECKING
 
 import pandas as pd
 from optuna.distributions import CategoricalDistribution
@@ -9,27 +8,24 @@ from optuna.trial import FrozenTrial, TrialState, create_trial
 
 from hpsearch.comparison.execution.store import Store, json_safe
 from hpsearch.comparison.protocol.scores import SCORES
-from hpsearch.comparison.record import COSTS, PARTS
+from hpsearch.comparison.result import COSTS, PARTS, Comparison
 from hpsearch.report.wording import duration, number, percent
 
-if TYPE_CHECKING:
-    from hpsearch.comparison.result import Comparison
-
 METRICS = ("seconds", "held-out RMSE")
-METHODS_IN_NOTE = 40
+MAX_METHODS_IN_NOTE = 40
 
 
 def claim_summary(store: Store, name: str, key: str) -> str:
-    """An empty summary study, in place of any that the same comparison left before."""
+    """Create an empty summary study, in place of any that the same comparison left before."""
     store.delete(store.claim(name, key))
     return store.claim(name, key, directions=("minimize", "minimize"), metric_names=METRICS)
 
 
-def fill_summary(store: Store, result: "Comparison") -> None:
+def fill_summary(store: Store, result: Comparison) -> None:
     runs = result.runs
     choices = {part: CategoricalDistribution(list(runs[part].unique())) for part in PARTS}
     store.append(result.name, [_trial(run, choices) for run in runs.to_dict("records")])
-    store.set_attrs(result.name, {"target": result.record.target, "verdict": result.verdict})
+    store.set_attrs(result.name, {"target": result.target, "verdict": result.verdict})
     store.set_note(result.name, _note(result))
 
 
@@ -45,7 +41,7 @@ def _trial(run: dict, choices: dict) -> FrozenTrial:
     )
 
 
-def _note(result: "Comparison") -> str:
+def _note(result: Comparison) -> str:
     rows = [
         [
             m.method,
@@ -56,7 +52,7 @@ def _note(result: "Comparison") -> str:
             "yes" if m.pareto else "",
             str(m.n_failed or ""),
         ]
-        for m in result.summary().head(METHODS_IN_NOTE).itertuples()
+        for m in result.summary().head(MAX_METHODS_IN_NOTE).itertuples()
     ]
     rows += [[f"baseline: {b.baseline}", number(b.rmse), *[""] * 5] for b in result.baselines.itertuples()]
     table = [
@@ -69,7 +65,9 @@ def _note(result: "Comparison") -> str:
 
 
 def as_text(text: str) -> str:
-    """Markdown that shows `text` on one line: no emphasis, link, image, formula, HTML or cell border."""
+    """Return Markdown that shows `text` on one line: no emphasis, link, image, formula, HTML or cell
+    border.
+    """
     escaped = re.sub(r"([\\`*_\[\]<>|$~#&!])", r"\\\1", " ".join(text.split()))
     # The dashboard turns bare addresses into links even when escaped; an invisible joiner breaks them up.
     return re.sub(r"(?i)(?<=www)(?=\.)|(?=://)|(?=@)", "\N{WORD JOINER}", escaped)

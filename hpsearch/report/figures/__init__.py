@@ -1,1 +1,1 @@
-"""One module for each family of figures; `hpsearch.plots` gathers them."""
+"""Each module draws one family of figures, and `hpsearch.plots` gathers them."""

@@ -1,4 +1,4 @@
-"""Axes that show a user's column, whether it holds numbers, dates or categories."""
+"""These helpers make axes show a user's column, whether it holds numbers, dates or categories."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
+from hpsearch.data.checks.columns import is_category
 from hpsearch.errors import InputError, unknown_name
 from hpsearch.models.relevance.probe import scalars_of
 from hpsearch.report.style import BLUE, GREY, label
@@ -20,7 +21,10 @@ MAX_LEVELS = 12
 
 
 def one_target(model: "Surrogate", target: str | None) -> "Surrogate":
-    """The model of `target` alone. With one target there is no choice, and `target` need not name it."""
+    """Return the model of `target` alone.
+
+    With one target there is no choice, and `target` need not name it.
+    """
     names = model.target_names_
     if len(names) == 1:
         return model
@@ -32,7 +36,7 @@ def one_target(model: "Surrogate", target: str | None) -> "Surrogate":
 
 
 def ranked_scalars(model: "Surrogate") -> pd.Index:
-    """The inputs that can lie along an axis, as a curve cannot, most important first."""
+    """Return the inputs that can lie along an axis, as a curve cannot, most important first."""
     return model.relevance().index.intersection(scalars_of(model.fits_[0]), sort=False)
 
 
@@ -45,12 +49,8 @@ def name_rows(axes: Axes, names: Iterable[object], width: int = 40) -> None:
     axes.grid(False, axis="y")
 
 
-def is_category(column: pd.Series) -> bool:
-    return not (pd.api.types.is_numeric_dtype(column) or pd.api.types.is_datetime64_any_dtype(column))
-
-
 def tick_for(axes: Axes, column: pd.Series, most: int = 4) -> None:
-    """Few enough ticks that long numbers and dates do not run together."""
+    """Set few enough ticks that long numbers and dates do not run together."""
     if pd.api.types.is_datetime64_any_dtype(column):
         locator = AutoDateLocator(minticks=2, maxticks=most + 3)
         axes.xaxis.set_major_locator(locator)
@@ -60,7 +60,7 @@ def tick_for(axes: Axes, column: pd.Series, most: int = 4) -> None:
 
 
 def draw_curve(axes: Axes, curve: pd.DataFrame, seen: pd.Series) -> None:
-    """The `mean` between `lower` and `upper` at each `value` of an input that took the values `seen`."""
+    """Draw the `mean` between `lower` and `upper` at each `value` of an input that took the values `seen`."""
     if is_category(seen) or len(curve) <= 2:
         _draw_levels(axes, curve)
         return
@@ -74,7 +74,7 @@ def draw_curve(axes: Axes, curve: pd.DataFrame, seen: pd.Series) -> None:
 
 
 def _draw_levels(axes: Axes, curve: pd.DataFrame) -> None:
-    """Categories from the lowest prediction to the highest; of too many, those at the two ends."""
+    """Draw categories from the lowest prediction to the highest; of too many, those at the two ends."""
     if is_category(curve["value"]):
         curve = curve.sort_values("mean")
     if len(curve) > MAX_LEVELS:

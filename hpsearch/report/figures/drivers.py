@@ -11,9 +11,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import PercentFormatter
 
+from hpsearch.data.checks.columns import is_category
 from hpsearch.errors import InputError
 from hpsearch.models.relevance.probe import scalars_of
-from hpsearch.report.figures.axes import draw_curve, is_category, name_rows, one_target, ranked_scalars
+from hpsearch.report.figures.axes import draw_curve, name_rows, one_target, ranked_scalars
 from hpsearch.report.style import BLUE, GREY, INK, PALE, label, legend, log_ticks, new_figure, panels, styled
 from hpsearch.report.wording import compact, percent
 from hpsearch.wording import counted
@@ -29,7 +30,27 @@ NAME_WIDTH = 22
 
 @styled
 def importance(model: "Surrogate | pd.DataFrame", *, most: int = 15) -> Figure:
-    """The `most` important inputs of a fitted model, or of the table from its `relevance()`."""
+    """Plot the share of the target's variation that involves each input.
+
+    Parameters
+    ----------
+    model : estimator or DataFrame
+        A fitted hpsearch model, or the table from its ``relevance()``.
+    most : int, default 15
+        How many of the most important inputs to show.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> X, y = hpsearch.problems.example(n=30)
+    >>> model = hpsearch.GPRegressor().fit(X, y)
+    >>> figure = hpsearch.plots.importance(model)
+    >>> figure.savefig("importance.png")
+    """
     table = model if isinstance(model, pd.DataFrame) else model.relevance()
     shown = table.head(most)
     figure = new_figure(0.75 + 0.24 * len(shown))
@@ -55,9 +76,30 @@ def importance(model: "Surrogate | pd.DataFrame", *, most: int = 15) -> Figure:
 def main_effects(
     model: "Surrogate", inputs: Sequence[str] | None = None, *, target: str | None = None
 ) -> Figure:
-    """The average prediction as each input goes through its range, with a 95% band, on one shared scale.
+    """Plot the average prediction as each input goes through its range, with a 95% band.
 
-    Without `inputs`, the six most important. Ticks along the bottom show where there are rows.
+    The panels share one scale. Ticks along the bottom show where there are rows.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted hpsearch model.
+    inputs : sequence of str, optional
+        The inputs to show. The default is the six most important.
+    target : str, optional
+        Which target to show, if the model has several.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> X, y = hpsearch.problems.example(n=30)
+    >>> model = hpsearch.GPRegressor().fit(X, y)
+    >>> figure = hpsearch.plots.main_effects(model, ["temperature", "time"])
+    >>> figure.savefig("main_effects.png")
     """
     model = one_target(model, target)
     curves = model.main_effects(inputs=ranked_scalars(model)[:6] if inputs is None else inputs, n_points=21)
@@ -82,10 +124,30 @@ def length_scales(
     runs: pd.DataFrame | None = None,
     inputs: Sequence[str] | None = None,
 ) -> Figure:
-    """Each input's length scale as a multiple of its range in the data: the shorter, the faster the change.
+    """Plot each input's length scale as a multiple of its range: the shorter, the faster the change.
 
-    `runs`, a comparison's table of length scales, adds what each run learned. Without `inputs`, the 15
-    shortest are shown. Categories and curves have no range, and are left out.
+    Categories and curves have no range, and are left out.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted hpsearch model.
+    runs : DataFrame, optional
+        A comparison's ``length_scales``, to add what each run learned.
+    inputs : sequence of str, optional
+        The inputs to show. The default is the 15 with the shortest scales.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> X, y = hpsearch.problems.example(n=30)
+    >>> model = hpsearch.GPRegressor().fit(X, y)
+    >>> figure = hpsearch.plots.length_scales(model)
+    >>> figure.savefig("length_scales.png")
     """
     relative = relative_length_scales(model)
     if relative.empty:
@@ -119,7 +181,7 @@ def length_scales(
 
 
 def relative_length_scales(model: "Surrogate") -> pd.DataFrame:
-    """For each input that has both: its `range`, and its length scale `relative` to that."""
+    """Tabulate each numeric input's `range`, and its length scale `relative` to that."""
     columns = model.columns_
     scales = np.atleast_2d(model.length_scales_).min(axis=0)
     table = pd.DataFrame({"range": columns.high - columns.low, "scale": scales}, index=columns.names)
@@ -134,10 +196,30 @@ def _draw_runs(axes: Axes, runs: pd.DataFrame, ranges: pd.Series, positions: pd.
 
 @styled
 def interactions(model: "Surrogate", *, most: int = 30, target: str | None = None) -> Figure:
-    """For an `AdditiveGPRegressor`, how probable it is that each pair of inputs shares a block.
+    """Plot how probable it is that each pair of inputs shares a block of an additive model.
 
-    The blocks of the best partition are outlined. Of more than `most` inputs, those likeliest to interact
-    are shown.
+    The blocks of the best partition are outlined.
+
+    Parameters
+    ----------
+    model : AdditiveGPRegressor
+        A fitted additive model.
+    most : int, default 30
+        How many inputs to show. Those likeliest to interact come first.
+    target : str, optional
+        Which target to show, if the model has several.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> X, y = hpsearch.problems.example(n=30)
+    >>> model = hpsearch.AdditiveGPRegressor(n_steps=20).fit(X, y)
+    >>> figure = hpsearch.plots.interactions(model)
+    >>> figure.savefig("interactions.png")
     """
     single: Any = one_target(model, target)
     if not hasattr(single, "interactions_"):
@@ -158,7 +240,8 @@ def interactions(model: "Surrogate", *, most: int = 30, target: str | None = Non
         axes.add_patch(Rectangle((corner, corner), size, size, fill=False, color=INK, lw=1.3, clip_on=False))
         corner += size
     remarks = ["Outlined: the best partition" if corner > 0 else "The best partition joins no inputs"]
-    remarks += [f"{counted(len(names) - len(order), 'more input')} not shown"] * (len(names) > len(order))
+    if len(names) > len(order):
+        remarks.append(f"{counted(len(names) - len(order), 'more input')} not shown")
     axes.set_title("; ".join(remarks), color=GREY, size=8, weight="normal")
     return figure
 

@@ -1,4 +1,4 @@
-"""A result against a setting, in lines and panels, with its spread over seeds."""
+"""This figure shows a result against a setting, in lines and panels, with its spread over seeds."""
 
 from collections.abc import Sequence
 from itertools import cycle
@@ -9,8 +9,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from hpsearch.data.checks.columns import is_category
 from hpsearch.errors import InputError, unknown_name
-from hpsearch.report.figures.axes import is_category
 from hpsearch.report.style import COLOURS, GREY, MARKERS, label, legend, log_ticks, panels, styled
 from hpsearch.report.wording import cell
 
@@ -32,14 +32,49 @@ def facets(
     reference: float | None = None,
     share_y: bool = True,
 ) -> Figure:
-    """Column `y` against `x`, with a line for each value of `line` and a panel for each of `panel`.
+    """Plot one column against another, in lines and panels, with the spread of the rows that are pooled.
 
-    Rows that agree in those columns are pooled: the line is their `centre`, "median" or "mean", and the
-    band holds the middle `spread` of them. Two `panel` columns make a grid. `log` names the logarithmic
-    axes, as in "xy", and `reference` marks a value of `y`.
+    Rows that agree in `x`, `line` and `panel` are pooled.
+
+    Parameters
+    ----------
+    runs : DataFrame
+        Any table, such as the result of `hpsearch.sweep`.
+    x, y : str
+        The columns on the axes. An `x` of text gives points and bars instead of lines and bands.
+    line : str, optional
+        A column with a line for each of its values, 13 at most.
+    panel : str or sequence of str, optional
+        A column with a panel for each of its values, 36 at most. Two columns make a grid.
+    centre : {"median", "mean"}, default "median"
+        What the line shows of the pooled rows.
+    spread : float, default 0.8
+        The share of the pooled rows that the band holds.
+    log : {"", "x", "y", "xy"}, default ""
+        Which axes are logarithmic.
+    reference : float, optional
+        A value of `y` to mark.
+    share_y : bool, default True
+        Whether the panels share their y axis.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> import pandas as pd
+    >>> runs = pd.DataFrame({"rows": [10, 10, 20, 20], "rmse": [0.9, 1.1, 0.4, 0.6]})
+    >>> figure = hpsearch.plots.facets(runs, "rows", "rmse", log="x")
+    >>> figure.savefig("facets.png")
     """
     by = [panel] if isinstance(panel, str) else list(panel)
-    _check(runs, x, y, [*by, *[line] * (line is not None)], spread, centre=centre, log=log)
+    _check(runs, x, y, by if line is None else [*by, line], spread, centre=centre, log=log)
+    x_label = x
+    if pd.api.types.is_timedelta64_dtype(runs[x]):  # matplotlib has no axis for durations
+        runs, x_label = runs.copy(), f"{x} (s)"
+        runs[x] = runs[x].dt.total_seconds()
     parts = list(runs.groupby(by, sort=False, dropna=False, observed=True)) if by else [((), runs)]
     lines = list(runs[line].dropna().unique()) if line is not None else [None]
     if len(parts) > MAX_PANELS or len(lines) > MAX_LINES:
@@ -59,7 +94,7 @@ def facets(
         axes.set_title("\n".join(label(_titled(*pair), 28) for pair in zip(by, values, strict=True)))
     for axes in grid:
         _scale(axes, log, categories)
-    figure.supxlabel(label(x, 80), size=9)
+    figure.supxlabel(label(x_label, 80), size=9)
     figure.supylabel(label(y, 60), size=9)
     figure.suptitle(f"{centre.capitalize()}, and the middle {spread:.0%} of runs", size=8.5, color=GREY)
     if line is not None:

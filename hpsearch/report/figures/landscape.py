@@ -1,4 +1,4 @@
-"""The surface that a sampler searches, and where it looked."""
+"""This figure shows the surface that a sampler searches, and where it looked."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -19,7 +19,10 @@ if TYPE_CHECKING:
     import optuna
 
 _SHARES = (0.01, 0.03, 0.08, 0.16, 0.3, 0.5, 0.75)
-"""Of the plane, within each contour. Even steps of value would spend them all on the far hills."""
+"""Each contour encloses this share of the plane.
+
+Even steps of value would spend them all on the far hills.
+"""
 
 
 @styled
@@ -30,11 +33,33 @@ def landscape(
     parameters: Sequence[str] | None = None,
     resolution: int = 30,
 ) -> Figure:
-    """The objective over two `parameters` (by default its first two), with a study's trials on it.
+    """Plot an objective over one or two parameters, with a study's trials on it.
 
     Other parameters are held at the best trial's values, or at the default start, so the trials are a
-    projection unless there are only two. A dict of objectives or of studies gives one panel for each key;
-    a panel costs `resolution` squared evaluations.
+    projection if there are more.
+
+    Parameters
+    ----------
+    objective : GPObjective or dict of them
+        The objective to draw. A dict gives one panel for each key.
+    study : optuna.Study or dict of them, optional
+        The trials to draw. A dict gives one panel for each key.
+    parameters : sequence of str, optional
+        The names of one or two parameters. The default is the objective's first two.
+    resolution : int, default 30
+        The points along each side, from 3 to 300. A panel costs its square in evaluations.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> X, y = hpsearch.problems.example(n=30)
+    >>> objective = hpsearch.GPObjective(X[["temperature"]], y)
+    >>> figure = hpsearch.plots.landscape(objective, resolution=8)
+    >>> figure.savefig("landscape.png")
     """
     if not 3 <= resolution <= 300:
         raise InputError(f"resolution must be from 3 to 300 points a side; got {resolution!r}.")
@@ -68,7 +93,7 @@ def _positions(problem: Problem, names: Sequence[str] | None) -> list[int]:
 
 
 def _trials(problem: Problem, study: "optuna.Study | None") -> Array:
-    """Where each trial with a value was, the best first."""
+    """Return where each trial with a value was, the best first."""
     trials = [] if study is None else study.get_trials(deepcopy=False)
     scored = sorted((t for t in trials if t.state.name == "COMPLETE"), key=lambda trial: trial.values[0])
     names = {parameter.name for parameter in problem.parameters}
@@ -78,7 +103,10 @@ def _trials(problem: Problem, study: "optuna.Study | None") -> Array:
 
 
 def _values(problem: Problem, shown: list[int], thetas: Array, points: Array) -> Array:
-    """At `points` in the parameters shown; NaN where the covariance cannot be factorised."""
+    """Evaluate `points` in the parameters shown.
+
+    The value is NaN where the covariance cannot be factorised.
+    """
     held = np.tile(thetas[0] if len(thetas) else problem.start, (len(points), 1))
     held[:, shown] = points
     values = np.array([problem.value(theta) for theta in held])

@@ -8,8 +8,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from hpsearch.data.checks.columns import is_category
 from hpsearch.errors import InputError, unknown_name
-from hpsearch.report.figures.axes import is_category, one_target, ranked_scalars, tick_for
+from hpsearch.report.figures.axes import one_target, ranked_scalars, tick_for
 from hpsearch.report.style import BLUE, GREY, INK, ORANGE, PALE, label, legend, new_figure, styled
 from hpsearch.report.wording import percent
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 N_POINTS = 250
 BEYOND = 0.1
-"""How far past the data the curve goes at each end, as a share of their range."""
+"""At each end the curve goes past the data by this share of their range."""
 
 
 @styled
@@ -33,10 +34,38 @@ def posterior(
     n_samples: int = 3,
     random_state: int | None = 0,
 ) -> Figure:
-    """The prediction along one input, with its band and `n_samples` functions drawn from the posterior.
+    """Plot the prediction along one input, with its interval and functions drawn from the posterior.
 
-    `along` defaults to the most important input. Any others are held at the values in `at`, or else at
-    those of the most central training row.
+    Parameters
+    ----------
+    model : estimator
+        A fitted hpsearch model.
+    along : str, optional
+        A numeric or date input. The default is the most important one.
+    at : dict, optional
+        The values at which to hold other inputs. The rest are held at the most central training row.
+    limits : (low, high), optional
+        The ends of the axis. By default it goes a little past the data.
+    target : str, optional
+        Which target to show, if the model has several.
+    level : float, default 0.95
+        The probability that the interval holds a new measurement.
+    n_samples : int, default 3
+        How many functions to draw.
+    random_state : int, optional
+        The seed of the draws. The default is 0.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> X, y = hpsearch.problems.example(n=30)
+    >>> model = hpsearch.GPRegressor().fit(X, y)
+    >>> figure = hpsearch.plots.posterior(model, "temperature", at={"time": 60})
+    >>> figure.savefig("posterior.png")
     """
     model = one_target(model, target)
     X, y = model.training_data()
@@ -102,7 +131,33 @@ def _slice(
 def simulations(
     model: "Surrogate", X: Any, n_samples: int = 10, *, target: str = "", random_state: Any = 0
 ) -> Figure:
-    """Draws of new measurements at the rows of `X`, in their order, over the mean and its 95% interval."""
+    """Plot joint draws of new measurements at the rows of `X`, over the mean and its 95% interval.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted hpsearch model.
+    X : DataFrame or array-like
+        The rows, in the order in which to show them.
+    n_samples : int, default 10
+        How many draws to show.
+    target : str, optional
+        Which target to show, if the model has several.
+    random_state : int, optional
+        The seed of the draws. The default is 0.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> X, y = hpsearch.problems.example(n=30)
+    >>> model = hpsearch.GPRegressor().fit(X, y)
+    >>> figure = hpsearch.plots.simulations(model, X[:10], n_samples=5)
+    >>> figure.savefig("simulations.png")
+    """
     if n_samples < 1:
         raise InputError(f"n_samples must be at least 1; got {n_samples!r}.")
     model = one_target(model, target)

@@ -1,4 +1,4 @@
-"""Predictions of rows the model had not seen, against what was measured.
+"""These figures show predictions of rows the model had not seen, against what was measured.
 
 Each figure takes a table with the columns measured, mean, lower and upper: a comparison's held-out
 predictions or a model's `loo()`. Given a fitted model, it uses the latter.
@@ -22,11 +22,15 @@ if TYPE_CHECKING:
 
 LEVEL = 0.95
 MAX_POINTS = 1500
-"""More cannot be told apart, and would only make the page heavy. Figures quoted are always of all rows."""
+"""More points cannot be told apart, and would only make the page heavy.
+
+Figures quoted are always of all rows.
+"""
 
 
 def coverage_by_level(predictions: pd.DataFrame) -> pd.DataFrame:
-    """Coverage and error in the low, middle and high thirds: rows, smallest, largest, rmse, coverage.
+    """Tabulate coverage and error in the low, middle and high thirds: rows, smallest, largest, rmse,
+    coverage.
 
     The thirds are of the predicted value. Sorting by the measured one would gather the unlucky rows at
     both ends, and make perfect intervals look too narrow there.
@@ -49,7 +53,28 @@ def coverage_by_level(predictions: pd.DataFrame) -> pd.DataFrame:
 
 @styled
 def held_out(predictions: "pd.DataFrame | Surrogate", *, target: str = "") -> Figure:
-    """Predicted against measured, and the share inside the 95% interval at low, middle and high values."""
+    """Plot predicted against measured, and the coverage of the 95% interval in each third of the range.
+
+    Parameters
+    ----------
+    predictions : DataFrame or estimator
+        A table with the columns ``measured``, ``mean``, ``lower`` and ``upper``, such as a comparison's
+        ``held_out``. A fitted model gives its leave-one-out predictions.
+    target : str, optional
+        The target's name. For a model of several targets, it chooses one.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> X, y = hpsearch.problems.example(n=30)
+    >>> model = hpsearch.GPRegressor().fit(X, y)
+    >>> figure = hpsearch.plots.held_out(model)
+    >>> figure.savefig("held_out.png")
+    """
     table, target = _table_of(predictions, target)
     figure = new_figure(3.7)
     scatter, bars = figure.subplots(1, 2, width_ratios=[1.25, 1])
@@ -60,7 +85,7 @@ def held_out(predictions: "pd.DataFrame | Surrogate", *, target: str = "") -> Fi
 
 
 def draw_against_measured(axes: Axes, table: pd.DataFrame, target: str) -> list[tuple[object, str]]:
-    """Predicted against measured, on one scale. Returns the entries for a legend."""
+    """Draw predicted against measured on one scale, and return the entries for a legend."""
     shown = _thinned(table)
     if len(shown) <= 300:
         axes.vlines(
@@ -75,7 +100,28 @@ def draw_against_measured(axes: Axes, table: pd.DataFrame, target: str) -> list[
 
 @styled
 def sorted_predictions(predictions: "pd.DataFrame | Surrogate", *, target: str = "") -> Figure:
-    """Rows in the order of their prediction, with the 95% interval and what was measured."""
+    """Plot rows in the order of their prediction, with the 95% interval and what was measured.
+
+    Parameters
+    ----------
+    predictions : DataFrame or estimator
+        A table with the columns ``measured``, ``mean``, ``lower`` and ``upper``, such as a comparison's
+        ``held_out``. A fitted model gives its leave-one-out predictions.
+    target : str, optional
+        The target's name. For a model of several targets, it chooses one.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> X, y = hpsearch.problems.example(n=30)
+    >>> model = hpsearch.GPRegressor().fit(X, y)
+    >>> figure = hpsearch.plots.sorted_predictions(model)
+    >>> figure.savefig("sorted_predictions.png")
+    """
     table, target = _table_of(predictions, target)
     shown = _thinned(table.sort_values("mean").assign(rank=np.arange(1, len(table) + 1)))
     figure = new_figure()
@@ -92,9 +138,28 @@ def sorted_predictions(predictions: "pd.DataFrame | Surrogate", *, target: str =
 
 @styled
 def loo_calibration(model: "pd.DataFrame | Surrogate", *, target: str = "") -> Figure:
-    """Whether leave-one-out errors are as large as the model says: coverage at every level, and their shape.
+    """Plot whether leave-one-out errors are as large as the model says, and whether they look normal.
 
     The grey band is where 95% of perfectly calibrated models with as many independent rows would lie.
+
+    Parameters
+    ----------
+    model : estimator or DataFrame
+        A fitted hpsearch model, or the table from its ``loo()``.
+    target : str, optional
+        Which target to show, if the model has several.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> X, y = hpsearch.problems.example(n=30)
+    >>> model = hpsearch.GPRegressor().fit(X, y)
+    >>> figure = hpsearch.plots.loo_calibration(model)
+    >>> figure.savefig("loo_calibration.png")
     """
     table, _ = _table_of(model, target)
     if "z" not in table:
@@ -140,7 +205,7 @@ def _inside(table: pd.DataFrame) -> pd.Series:
 
 
 def _thinned(table: pd.DataFrame) -> pd.DataFrame:
-    """An even sample, so that the share of misses on show is the true one."""
+    """Take an even sample, so that the share of misses on show is the true one."""
     return table.iloc[np.linspace(0, len(table) - 1, min(len(table), MAX_POINTS)).round().astype(int)]
 
 
@@ -152,7 +217,7 @@ def _draw_points(axes: Axes, x: pd.Series, y: pd.Series, inside: pd.Series) -> l
 
 
 def _square_limits(axes: Axes, values: np.ndarray) -> None:
-    """The same scale on both axes: logarithmic when most rows would otherwise crowd into a corner."""
+    """Set the same scale on both axes, logarithmic when most rows would otherwise crowd into a corner."""
     low, high = values.min(), values.max()
     if low > 0 and high > 100 * low and np.quantile(values, 0.25) < 0.05 * high:
         axes.set(xscale="log", yscale="log", xlim=(low / 1.5, high * 1.5), ylim=(low / 1.5, high * 1.5))

@@ -1,4 +1,4 @@
-"""How the held-out error falls as a search goes on."""
+"""This figure shows how the held-out error falls as a search goes on."""
 
 import math
 from collections.abc import Sequence
@@ -27,10 +27,34 @@ def anytime(
     recommended: str | None = None,
     target: str = "",
 ) -> Figure:
-    """Held-out error of the best trial so far, against seconds and against evaluations.
+    """Plot the held-out error of the best trial so far, against seconds and against evaluations.
 
-    A line is the median over repeats and its band their middle half. Unless `methods` names them, the
-    lines are those that `representatives` picks.
+    A line is the median over repeats, and its band is their middle half.
+
+    Parameters
+    ----------
+    curves : DataFrame
+        A comparison's ``anytime`` table.
+    methods : sequence of str, optional
+        The labels of the methods to show. By default at most eight are picked, the recommended one first.
+    leaderboard : DataFrame, optional
+        A comparison's ``summary()``. With it, the methods picked differ by sampler alone where possible.
+    recommended : str, optional
+        The label of the method to mark as recommended.
+    target : str, optional
+        The target's name, for the axis.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> X, y = hpsearch.problems.example(n=30)
+    >>> result = hpsearch.compare(X, y, objectives=["map", "loo"], samplers="gradient", n_repeats=2)
+    >>> figure = hpsearch.plots.anytime(result.anytime)
+    >>> figure.savefig("anytime.png")
     """
     curves = curves[np.isfinite(curves["rmse"].astype(float))]
     if curves.empty:
@@ -56,7 +80,8 @@ def anytime(
 
 
 def representatives(known: list[str], leaderboard: pd.DataFrame | None, recommended: str | None) -> list[str]:
-    """As many methods as colours can tell apart: the recommended one, then the best of each other sampler.
+    """Pick as many methods as colours can tell apart: the recommended one, then the best of each other
+    sampler.
 
     Methods that share its model and objective come first, so that the lines differ by sampler alone.
     """
@@ -75,7 +100,7 @@ def representatives(known: list[str], leaderboard: pd.DataFrame | None, recommen
 
 
 def quartiles_over_repeats(curves: pd.DataFrame, cost: str) -> pd.DataFrame:
-    """One method's lower, median and upper error at each cost, from when every repeat has a result.
+    """Return one method's lower, median and upper error at each cost, from when every repeat has a result.
 
     A run that has ended keeps its last error, so the median is always over the same runs.
     """

@@ -1,4 +1,6 @@
-"""Methods ranked across problems, and which of their differences exceed chance (Demsar 2006)."""
+"""Methods are ranked across problems, and a test says which of their differences exceed chance (Demsar
+2006).
+"""
 
 import math
 from typing import NamedTuple
@@ -17,15 +19,41 @@ MAX_METHODS = 100
 
 class Ranking(NamedTuple):
     mean_ranks: pd.Series
-    """Best first; 1 is the lowest score on every problem."""
+    """The best method comes first, and 1 is the lowest score on every problem."""
     critical_difference: float
-    """Nemenyi's: two mean ranks that lie further apart differ significantly."""
+    """By Nemenyi's test, two mean ranks that lie further apart differ significantly."""
     p_value: float
-    """Of Friedman's test that all the methods are alike."""
+    """Friedman's test asks whether all the methods are alike."""
 
 
 def ranking(scores: pd.DataFrame, alpha: float = 0.05) -> Ranking:
-    """From a row for each problem and a column for each method. Lower is better, and missing is last."""
+    """Rank methods across problems, and test whether their mean ranks differ.
+
+    Parameters
+    ----------
+    scores : DataFrame
+        A row for each problem and a column for each of 2 to 100 methods. Lower is better, and a missing
+        score ranks last.
+    alpha : float, default 0.05
+        The significance level.
+
+    Returns
+    -------
+    mean_ranks : Series
+        Each method's mean rank, the best first.
+    critical_difference : float
+        Two mean ranks that lie further apart differ, by Nemenyi's test.
+    p_value : float
+        The p-value of Friedman's test that all the methods are alike.
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> import pandas as pd
+    >>> scores = pd.DataFrame({"lml": [1.0, 2.0, 3.0], "loo": [1.5, 2.5, 3.5]})
+    >>> hpsearch.plots.ranking(scores).mean_ranks.to_dict()
+    {'lml': 1.0, 'loo': 2.0}
+    """
     from scipy.stats import studentized_range
 
     n, k = scores.shape
@@ -48,9 +76,29 @@ def ranking(scores: pd.DataFrame, alpha: float = 0.05) -> Ranking:
 
 @styled
 def critical_difference(scores: pd.DataFrame, alpha: float = 0.05) -> Figure:
-    """Each method's mean rank, on a bar one critical difference long: bars that do not overlap differ.
+    """Plot each method's mean rank on a bar one critical difference long.
 
-    `scores` has a row for each problem and a column for each method. Lower is better, and missing is last.
+    Methods whose bars do not overlap differ by Nemenyi's test.
+
+    Parameters
+    ----------
+    scores : DataFrame
+        A row for each problem and a column for each of 2 to 100 methods. Lower is better, and a missing
+        score ranks last.
+    alpha : float, default 0.05
+        The significance level.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> import pandas as pd
+    >>> scores = pd.DataFrame({"lml": [1.0, 2.0, 3.0], "loo": [1.5, 2.5, 3.5]})
+    >>> figure = hpsearch.plots.critical_difference(scores)
+    >>> figure.savefig("critical_difference.png")
     """
     ranks, difference, p_value = ranking(scores, alpha)
     figure = new_figure(1.2 + 0.24 * len(ranks))

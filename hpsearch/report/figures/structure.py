@@ -1,4 +1,4 @@
-"""How good the structures of a search were, and how the search got to them."""
+"""These figures show how good the structures of a search were, and how the search got to them."""
 
 from typing import TYPE_CHECKING
 
@@ -19,7 +19,26 @@ MIN_SHORTFALL = 1e-9
 
 @styled
 def structure_quality(selection: "StructureSelection") -> Figure:
-    """The chosen model's leave-one-out predictions, and its score beside that of every other structure."""
+    """Plot the chosen model's leave-one-out predictions, and its score among all the structures.
+
+    Parameters
+    ----------
+    selection : StructureSelection
+        The result of `hpsearch.select_structure`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> problem = hpsearch.problems.bb3()
+    >>> X, y = problem.published()
+    >>> selection = hpsearch.select_structure(X, y, problem.curves, n_trials=5)
+    >>> figure = hpsearch.plots.structure_quality(selection)
+    >>> figure.savefig("structure_quality.png")
+    """
     figure = new_figure(3.7)
     scatter, ranking = figure.subplots(1, 2)
     keys = draw_against_measured(scatter, selection.model.loo(), selection.model.target_name_)
@@ -36,7 +55,26 @@ def structure_quality(selection: "StructureSelection") -> Figure:
 
 @styled
 def structure_evolution(selection: "StructureSelection") -> Figure:
-    """Every trial's score by generation, with each generation's median and the best so far."""
+    """Plot every trial's score by generation, with each generation's median and the best so far.
+
+    Parameters
+    ----------
+    selection : StructureSelection
+        The result of `hpsearch.select_structure`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> problem = hpsearch.problems.bb3()
+    >>> X, y = problem.published()
+    >>> selection = hpsearch.select_structure(X, y, problem.curves, n_trials=5)
+    >>> figure = hpsearch.plots.structure_evolution(selection)
+    >>> figure.savefig("structure_evolution.png")
+    """
     trials = selection.history.dropna(subset="q2")
     generations = trials.groupby("generation")["q2"]
     figure = new_figure()
@@ -58,7 +96,7 @@ def _shortfall(q2: "pd.Series | float") -> "pd.Series":
 
 
 def _score_axes(axes: Axes, selection: "StructureSelection") -> None:
-    """Q² on the logarithm of 1 - Q², where 0.99 and 0.999 are as far apart as 0 and 0.9."""
+    """Place Q² on the logarithm of 1 - Q², where 0.99 and 0.999 are as far apart as 0 and 0.9."""
     shortfall = np.log10(_shortfall(selection.log["q2"]))
     top, bottom = np.floor(shortfall.min() - 0.05), max(shortfall.max() + 0.15, 0.05)
     axes.set_yscale("log")

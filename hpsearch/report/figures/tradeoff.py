@@ -1,4 +1,4 @@
-"""Which method to choose: its error beside the baselines', and every method's cost against its accuracy."""
+"""These figures help to choose a method, by its error beside the baselines' and by its cost."""
 
 from itertools import cycle
 from typing import Any
@@ -27,17 +27,17 @@ from hpsearch.report.wording import duration, number
 from hpsearch.wording import counted
 
 MIN_SECONDS = 1e-4
-"""Seconds. A run faster than the clock can tell still needs a place on a logarithmic axis."""
+"""A run faster than the clock can tell still needs a place on a logarithmic axis."""
 
 
 def error_label(target: str, room: int = 40) -> str:
-    """On one line of `room` letters, or else on two."""
+    """Return the axis label on one line of `room` letters, or else on two."""
     gap = " " if len(target) <= room - 24 else "\n"
     return f"Typical error (RMSE){gap}in {label(target, room)}" if target else "Typical error (RMSE)"
 
 
 def finished(leaderboard: pd.DataFrame) -> pd.DataFrame:
-    """The methods that have a result, each with its `rank` in the whole leaderboard."""
+    """Return the methods that have a result, each with its `rank` in the whole leaderboard."""
     ranked = leaderboard.assign(rank=np.arange(1, len(leaderboard) + 1))
     return ranked[np.isfinite(ranked["rmse"].astype(float))]
 
@@ -46,7 +46,31 @@ def finished(leaderboard: pd.DataFrame) -> pd.DataFrame:
 def error_against_baselines(
     leaderboard: pd.DataFrame, baselines: pd.DataFrame, recommended: str | None = None, *, target: str = ""
 ) -> Figure:
-    """Held-out error of the recommended and the most accurate method, beside that of the baselines."""
+    """Plot the held-out errors of the recommended and the most accurate method beside the baselines'.
+
+    Parameters
+    ----------
+    leaderboard : DataFrame
+        A comparison's ``summary()``.
+    baselines : DataFrame
+        A comparison's ``baselines``.
+    recommended : str, optional
+        The label of the method to mark as recommended.
+    target : str, optional
+        The target's name, for the axis.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> X, y = hpsearch.problems.example(n=30)
+    >>> result = hpsearch.compare(X, y, objectives=["map", "loo"], samplers="gradient", n_repeats=2)
+    >>> figure = hpsearch.plots.error_against_baselines(result.summary(), result.baselines)
+    >>> figure.savefig("error_against_baselines.png")
+    """
     methods = finished(leaderboard).sort_values("rmse", kind="stable")
     bars = [
         (f"Recommended: {row.method}", row, BLUE) for row in methods.itertuples() if row.method == recommended
@@ -80,9 +104,32 @@ def cost_accuracy(
     recommended: str | None = None,
     target: str = "",
 ) -> Figure:
-    """Every method's search time against its held-out error, with the Pareto front and the ties.
+    """Plot every method's search time against its held-out error, with the Pareto front and the ties.
 
     Methods on the front carry their row number in the leaderboard.
+
+    Parameters
+    ----------
+    leaderboard : DataFrame
+        A comparison's ``summary()``.
+    baselines : DataFrame, optional
+        A comparison's ``baselines``. Those near the methods are drawn as lines.
+    recommended : str, optional
+        The label of the method to mark as recommended.
+    target : str, optional
+        The target's name, for the axis.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> X, y = hpsearch.problems.example(n=30)
+    >>> result = hpsearch.compare(X, y, objectives=["map", "loo"], samplers="gradient", n_repeats=2)
+    >>> figure = hpsearch.plots.cost_accuracy(result.summary(), baselines=result.baselines)
+    >>> figure.savefig("cost_accuracy.png")
     """
     methods = finished(leaderboard)
     if methods.empty:
@@ -124,7 +171,7 @@ def _key(**look: Any) -> Line2D:
 
 
 def _colour_groups(points: pd.DataFrame) -> tuple[str, pd.Series]:
-    """What colour stands for: as much of model and objective as the palette can tell apart."""
+    """Choose what colour stands for: as much of model and objective as the palette can tell apart."""
     if points["model"].nunique() == 1:
         return "Objective", points["objective"]
     both = points["model"].astype(str) + ", " + points["objective"].astype(str)
@@ -176,7 +223,7 @@ def _draw_marks(axes: Axes, points: pd.DataFrame, recommended: str | None) -> li
 
 
 def _spaced(wanted: pd.DataFrame, points: pd.DataFrame) -> pd.DataFrame:
-    """Those of `wanted` that are far enough from the ones before them for a label to be read."""
+    """Keep those of `wanted` that are far enough from the ones before them for a label to be read."""
     everything, places = (np.log(table[["x", "y"]].to_numpy(float) + 1e-300) for table in (points, wanted))
     reach = 0.04 * np.ptp(everything, axis=0)
     kept: list[int] = []
@@ -187,7 +234,7 @@ def _spaced(wanted: pd.DataFrame, points: pd.DataFrame) -> pd.DataFrame:
 
 
 def _draw_baselines(axes: Axes, baselines: pd.DataFrame, highest: float) -> None:
-    """Only those near the methods: a distant one would leave the plot mostly empty."""
+    """Draw only the baselines near the methods: a distant one would leave the plot mostly empty."""
     near = baselines[baselines["rmse"] <= highest]
     for row, (x, side) in zip(near.itertuples(), cycle([(0.995, "right"), (0.005, "left")])):
         axes.axhline(row.rmse, color=GREY, linewidth=0.9, linestyle=(0, (4, 3)), zorder=1)

@@ -21,6 +21,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "studies.db")
         settings = {"objectives": "map", "samplers": SAMPLERS, "n_trials": 4, "n_repeats": 2}
+        settings |= {"direction": "maximize"}
         hpsearch.compare(X, np.sin(X["x"]).rename("y"), **settings, storage=file, command="hpsearch compare")
         with closing(sqlite3.connect(file)) as connection:
             dump = "".join(f"{statement}\n" for statement in connection.iterdump())
