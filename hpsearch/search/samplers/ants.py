@@ -1,6 +1,5 @@
 """The ant colony system as an Optuna sampler, after Betancourt, Bachoc, Klein and Gamboa (2020)."""
 
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -15,15 +14,13 @@ from optuna.trial import FrozenTrial, TrialState
 from hpsearch.checks import POSITIVE, Rule, finite, whole
 from hpsearch.errors import unknown_name
 from hpsearch.gp.problem import Array
+from hpsearch.search.samplers.claims import Params, claim, takes
 from hpsearch.search.samplers.cube import CubeSampler, from_unit, to_unit
-from hpsearch.search.samplers.pheromones import N_BANDS, Decision, Node, Pheromones
+from hpsearch.search.samplers.pheromones import N_BANDS, Decision, Node, Path, Pheromones
 
 COUNT = whole(1)
 SHARE = finite(0, 1)
 SWITCH = Rule(bool, lambda _: True, "True or False")
-
-# Shared by all colonies, so that a sampler holds no lock and can be copied and pickled.
-_ONE_ANT_AT_A_TIME = threading.RLock()
 
 
 def setting(default: Any, rule: Rule) -> Any:
@@ -65,12 +62,14 @@ class _Memory:
     """Trials that had no result yet when their generation ended."""
     ranked: list[FrozenTrial] = field(default_factory=list)
     """The complete trials of past generations, best first."""
-    plans: dict[int, dict[tuple[str, int], int]] = field(default_factory=dict)
-    """By trial number, the first steps of the ants that are under way."""
+    running: dict[int, int] = field(default_factory=dict)
+    """These trials were read before they had finished. Each number leads to its path's length then."""
 
     def holds_for(self, trials: Sequence[FrozenTrial]) -> bool:
         n = len(self.trials)
         if n > len(trials) or any(trials[number].state.is_finished() for number in self.unfinished):
+            return False
+        if any(len(trials[number].params) != length for number, length in self.running.items()):
             return False
         return not n or _identity(trials[n - 1]) == _identity(self.trials[-1])
 
@@ -96,7 +95,11 @@ class AntColonySampler(CubeSampler):
         if unknown := [name for name in settings if name not in known]:
             raise unknown_name("colony setting", unknown[0], known)
         self.settings = self.settings_type(**settings)
+
+    def _reset(self) -> None:
         self._memory: _Memory | None = None
+        self._plans: dict[int, Path] = {}
+        """These are the first steps of the ants that are under way, by trial number."""
 
     def initial_loads(self, decision: Decision) -> Array:
         return np.full(decision.n_options, float(self.settings.tau0))
@@ -107,26 +110,46 @@ class AntColonySampler(CubeSampler):
 
     def pheromones(self, study: Study) -> Pheromones:
         """As the study's next ant will find them."""
-        return self._recall(study, len(study.get_trials(deepcopy=False))).pheromones
+        trials = self._attach(study)
+        return self._recall(study, trials, len(trials)).pheromones
 
     def sample_independent(
         self, study: Study, trial: FrozenTrial, param_name: str, param_distribution: BaseDistribution
     ) -> Any:
         decision = Decision(param_name, param_distribution, self.most_values)
         rng = self.rng(trial.number, crc32(param_name.encode()))
-        with _ONE_ANT_AT_A_TIME:
-            memory = self._recall(study, trial.number)
-            option = self._plan(memory, trial.number).get((param_name, decision.n_options))
+        with self._lock:
+            memory = self._recall(study, self._attach(study), trial.number)
+            planned = {(d.name, d.n_options): option for d, option in self._plan(study, trial)}
+            option = planned.get((param_name, decision.n_options))
             if option is None:
                 option = memory.pheromones.choose(self._last_node(trial), decision, self.settings.q0, rng)
         if decision.banded:
             return from_unit(param_distribution, _within_band(decision, option, memory.ranked, rng))
         return decision.value_of(option)
 
-    def _plan(self, memory: _Memory, number: int) -> dict[tuple[str, int], int]:
-        if not self.settings.revisit and number not in memory.plans:
-            memory.plans[number] = memory.pheromones.new_path(self.settings.q0, self.rng(number))
-        return memory.plans.get(number, {})
+    def after_trial(
+        self, study: Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None
+    ) -> None:
+        self._plans.pop(trial.number, None)
+
+    def _plan(self, study: Study, trial: FrozenTrial) -> Path:
+        """Return the first steps of this trial's ant, which lead it off every other ant's path."""
+
+        def choose(trials: list[FrozenTrial]) -> Params:
+            memory = self._recall(study, trials, trial.number)
+            unread = [*(trials[number] for number in memory.running), *trials[len(memory.trials) :]]
+            others = [other for other in unread if other.number != trial.number]
+            path = self._plans[trial.number] = memory.pheromones.new_path(
+                self.settings.q0,
+                self.rng(trial.number),
+                lambda path: any(takes(other, _params_of(path)) for other in others),
+            )
+            return _params_of(path)
+
+        if not self.settings.revisit and trial.number not in self._plans:
+            claim(study, trial, choose)
+        return self._plans.get(trial.number, [])
 
     def _last_node(self, trial: FrozenTrial) -> Node:
         if not trial.params:
@@ -135,14 +158,15 @@ class AntColonySampler(CubeSampler):
         decision = Decision(name, trial.distributions[name], self.most_values)
         return decision.node(decision.option_of(trial.params[name]))
 
-    def _recall(self, study: Study, number: int) -> _Memory:
+    def _recall(self, study: Study, trials: Sequence[FrozenTrial], number: int) -> _Memory:
         """Replay the trials before `number`, or only the new ones if what is remembered still holds."""
-        trials, memory = study.get_trials(deepcopy=False), self._memory
+        memory = self._memory
         if memory is None or not memory.holds_for(trials):
             memory = self._memory = _Memory(Pheromones(self.initial_loads, self.most_values))
         for trial in trials[len(memory.trials) : number]:
             memory.trials.append(trial)
-            memory.plans.pop(trial.number, None)
+            if not trial.state.is_finished():
+                memory.running[trial.number] = len(trial.params)
             memory.pheromones.record(trial)
             memory.pheromones.update(trial, self.settings.rho_local)
             if len(memory.trials) % self.settings.n_ants == 0:
@@ -162,6 +186,13 @@ class AntColonySampler(CubeSampler):
         for trial, standing in best:
             target = max(self.deposit(trial, standing), settings.tau0)
             memory.pheromones.update(trial, settings.rho_global, target)
+
+
+def _params_of(path: Path) -> Params:
+    """Return the values along a path, or none if it passes through a band, which has room for every ant."""
+    if any(decision.banded for decision, _ in path):
+        return {}
+    return {decision.name: decision.value_of(option) for decision, option in path}
 
 
 def _identity(trial: FrozenTrial) -> object:

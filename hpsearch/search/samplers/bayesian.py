@@ -1,10 +1,8 @@
 """Bayesian optimisation on the package's own GP, with interchangeable acquisition rules."""
 
 import math
-import threading
 import warnings
 from collections.abc import Sequence
-from contextlib import suppress
 from numbers import Real
 from typing import Any
 
@@ -22,11 +20,11 @@ from hpsearch.gp.acquisition import rules
 from hpsearch.gp.acquisition.choice import Chooser
 from hpsearch.gp.acquisition.tracker import Settings
 from hpsearch.gp.threads import threads_for
+from hpsearch.search.samplers import claims
+from hpsearch.search.samplers.claims import Params
 from hpsearch.search.samplers.cube import CubeSampler, SearchSpace
-from hpsearch.search.samplers.history import Encoding, History, Params
+from hpsearch.search.samplers.history import Encoding, History
 from hpsearch.search.samplers.pool import Pool, held
-
-_ONE_THREAD = threading.Lock()  # not an attribute, which would stop samplers being copied
 
 
 class GPSampler(CubeSampler):
@@ -58,42 +56,37 @@ class GPSampler(CubeSampler):
         self.acquisition, self.n_startup_trials = rules.make(acquisition), n_startup_trials
         self._settings = _settings(kernels.make(kernel), noise_ratio, refit_every, compress)
         self._pool = None if candidates is None else Pool(candidates)
-        self._begin(None)
 
-    def _begin(self, identity: object) -> None:
-        self._identity = identity
+    def _reset(self) -> None:
         self._shared = IntersectionSearchSpace()
         self._modelled: tuple[History, Chooser] | None = None
         self._proposed: dict[int, Params] = {}
 
-    def _trials(self, study: Study) -> list[FrozenTrial]:
-        """Also forgets the study before, if the sampler has been handed to another."""
-        _require_one_objective(study)
-        trials = study.get_trials(deepcopy=False)
-        identity = study.study_name, study._study_id, [trial.datetime_start for trial in trials[:1]]
-        if identity != self._identity:
-            self._begin(identity)
-        return trials
-
     def infer_relative_search_space(self, study: Study, trial: FrozenTrial) -> SearchSpace:
-        with _ONE_THREAD:
-            self._trials(study)
+        _require_one_objective(study)
+        with self._lock:
+            self._attach(study)
             shared = self._shared.calculate(study)
         names = shared if self._pool is None else self._pool.names
         return {name: d for name, d in shared.items() if name in names and not d.single()}
 
     def sample_relative(self, study: Study, trial: FrozenTrial, search_space: SearchSpace) -> dict[str, Any]:
-        with _ONE_THREAD:
-            others = [other for other in self._trials(study) if other.number != trial.number]
+        _require_one_objective(study)
+
+        def choose(trials: list[FrozenTrial]) -> Params:
+            others = [other for other in trials if other.number != trial.number]
             try:
                 with threads_for(len(others)):
-                    proposal = self._propose(study, others, search_space, self.rng(trial.number))
+                    return self._propose(study, trial, others, search_space)
             except (ArithmeticError, np.linalg.LinAlgError) as error:
                 message = f"Trial {trial.number} is random, because its GP failed: {error!r}."
-                warnings.warn(message, HpsearchWarning, stacklevel=2)
+                warnings.warn(message, HpsearchWarning, stacklevel=4)
                 self._modelled = None
-                proposal = self._propose(study, others, {}, self.rng(trial.number))
-            self._proposed[trial.number] = proposal
+                return self._propose(study, trial, others, {})
+
+        with self._lock:
+            self._attach(study)
+            proposal = self._proposed[trial.number] = claims.claim(study, trial, choose)
         return {name: held(d, name, proposal) for name, d in search_space.items() if name in proposal}
 
     def sample_independent(
@@ -108,34 +101,31 @@ class GPSampler(CubeSampler):
         self, study: Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None
     ) -> None:
         if self._pool is not None:
-            with _ONE_THREAD, suppress(RuntimeError):  # raised under ask and tell, which have no loop to stop
-                if not len(self._pool.untried(self._trials(study), self._proposed)):
-                    study.stop()
+            with self._lock:
+                if not len(self._pool.untried(self._attach(study))):
+                    claims.stop_study(study)
 
     def _propose(
-        self, study: Study, trials: list[FrozenTrial], space: SearchSpace, rng: np.random.Generator
+        self, study: Study, trial: FrozenTrial, others: list[FrozenTrial], space: SearchSpace
     ) -> Params:
         if self._pool is not None:
-            return self._from_pool(self._pool, study, trials, space, rng)
+            return self._from_pool(self._pool, study, trial, others, space)
         if not space:
             return {}
         history, chooser = self._model_of(study, space)
-        return history.encoding.params(chooser.in_region(history.evidence(trials, self._proposed), rng))
+        return history.encoding.params(chooser.in_region(history.evidence(others), self.rng(trial.number)))
 
     def _from_pool(
-        self,
-        pool: Pool,
-        study: Study,
-        trials: list[FrozenTrial],
-        space: SearchSpace,
-        rng: np.random.Generator,
+        self, pool: Pool, study: Study, trial: FrozenTrial, others: list[FrozenTrial], space: SearchSpace
     ) -> Params:
-        left = pool.untried(trials, self._proposed)
-        left = left if len(left) else np.arange(len(pool.rows))
+        left, fixed, rng = pool.untried(others), claims.fixed_params(trial), self.rng(trial.number)
+        if not len(left) and not fixed:
+            claims.cancel_trial(study, "Every candidate has been tried.")
+        left = pool.agreeing(left if len(left) else np.arange(len(pool.rows)), fixed)
         if not space:
             return pool.rows[rng.choice(left)]
         history, chooser = self._model_of(study, space)
-        points, evidence = pool.points(history.encoding), history.evidence(trials, self._proposed)
+        points, evidence = pool.points(history.encoding), history.evidence(others)
         return pool.rows[left[chooser.among(points[left], len(points), evidence, rng)]]
 
     def _model_of(self, study: Study, space: SearchSpace) -> tuple[History, Chooser]:

@@ -1,6 +1,5 @@
 """CMA-ES (Hansen 2016) that keeps its state in memory: Optuna's own unpickles it from the database."""
 
-import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,11 +12,11 @@ from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 from hpsearch.errors import InputError
+from hpsearch.search.samplers.claims import all_trials, takes
 from hpsearch.search.samplers.cube import CubeSampler, SearchSpace, from_unit, to_unit
 
 WIDEST_STEP = 1 / 6  # three standard deviations from the centre reach the sides of the cube
 NARROWEST_STEP = 1e-3
-_ONE_THREAD = threading.Lock()  # not an attribute, which would stop samplers being copied
 
 
 class CMASampler(CubeSampler):
@@ -31,6 +30,8 @@ class CMASampler(CubeSampler):
     def __init__(self, seed: int | None = 0, population_size: int | None = None, wide: bool = False) -> None:
         super().__init__(seed)
         self.population_size, self.wide = population_size, wide
+
+    def _reset(self) -> None:
         self._shared = IntersectionSearchSpace()
         self._space: SearchSpace = {}
         self._strategy: CMA | None = None
@@ -40,7 +41,9 @@ class CMASampler(CubeSampler):
     def infer_relative_search_space(self, study: Study, trial: FrozenTrial) -> SearchSpace:
         if len(study.directions) > 1:
             raise InputError("'cmaes' takes one objective. For several, use 'tpe', 'sobol' or 'random'.")
-        shared = self._shared.calculate(study).items()
+        with self._lock:
+            self._attach(study)
+            shared = self._shared.calculate(study).items()
         return {
             name: d for name, d in shared if not d.single() and not isinstance(d, CategoricalDistribution)
         }
@@ -48,19 +51,23 @@ class CMASampler(CubeSampler):
     def sample_relative(self, study: Study, trial: FrozenTrial, search_space: SearchSpace) -> dict[str, Any]:
         if not search_space:
             return {}
-        with _ONE_THREAD:
+        with self._lock:
             if self._strategy is None or search_space != self._space:
                 self._space, self._asked, self._generation = search_space, {}, []
                 self._strategy = self._begin(study, trial.number)
             point = self._asked[trial.number] = self._strategy.ask()
-        return {name: from_unit(d, unit) for (name, d), unit in zip(search_space.items(), point, strict=True)}
+            return self._params_of(point)
 
     def after_trial(
         self, study: Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None
     ) -> None:
-        with _ONE_THREAD:
+        with self._lock:
             point = self._asked.pop(trial.number, None)
             if point is None or self._strategy is None or state != TrialState.COMPLETE:
+                return
+            # An enqueued value, or a range that has changed, can move a trial off the point it was given.
+            # Where it went is no draw from the strategy, and could throw the step size far out.
+            if not takes(trial, {n: v for n, v in self._params_of(point).items() if n in trial.params}):
                 return
             assert values is not None
             # Only ranks matter, and the library subtracts losses, which infinities would make NaN.
@@ -71,8 +78,11 @@ class CMASampler(CubeSampler):
                 if self._strategy.should_stop():
                     self._strategy = None
 
+    def _params_of(self, point: np.ndarray) -> dict[str, Any]:
+        return {name: from_unit(d, unit) for (name, d), unit in zip(self._space.items(), point, strict=True)}
+
     def _begin(self, study: Study, number: int) -> CMA:
-        complete = study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])
+        complete = [trial for trial in all_trials(study) if trial.state == TrialState.COMPLETE]
         trials = [t for t in complete if self._space.keys() <= t.params.keys()]
         n = len(self._space)
         mean, step = np.full(n, 0.5), WIDEST_STEP

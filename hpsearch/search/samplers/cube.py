@@ -12,6 +12,8 @@ from optuna.samplers import BaseSampler
 from optuna.trial import FrozenTrial
 
 from hpsearch.search.run import check_budget
+from hpsearch.search.samplers.claims import all_trials
+from hpsearch.search.samplers.copying import CopyableLock
 
 SearchSpace = dict[str, BaseDistribution]
 
@@ -64,6 +66,21 @@ class CubeSampler(BaseSampler):
     def __init__(self, seed: int | None = 0) -> None:
         check_budget(seed=seed)
         self.seed = secrets.randbits(32) if seed is None else int(seed)
+        self._lock = CopyableLock()  # The threads of `study.optimize` share one sampler.
+        self._study_identity: object = None
+        self._reset()
+
+    def _reset(self) -> None:
+        """Set up whatever a subclass remembers of one study."""
+
+    def _attach(self, study: Study) -> list[FrozenTrial]:
+        """Return the study's trials, having forgotten any other study that the sampler has served."""
+        trials = all_trials(study)
+        identity = study.study_name, study._study_id, [trial.datetime_start for trial in trials[:1]]
+        if identity != self._study_identity:
+            self._study_identity = identity
+            self._reset()
+        return trials
 
     def rng(self, *keys: int) -> np.random.Generator:
         """The generator that belongs to `keys`, such as a trial's number."""

@@ -3,13 +3,22 @@
 import math
 import random
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
+from zlib import crc32
 
 from optuna import Study
+from optuna.distributions import BaseDistribution, IntDistribution
 from optuna.trial import FrozenTrial, TrialState
 
 from hpsearch.search.run import check_budget
+from hpsearch.search.samplers import claims
+from hpsearch.search.samplers.claims import Params
 from hpsearch.search.samplers.cube import CubeSampler, SearchSpace, from_unit, n_values
+
+Key = tuple[Any, ...]
+
+MAX_LOOKAHEAD = 1000  # An enqueued trial looks through this many points for values that make it new.
 
 
 def grid_levels(sizes: Sequence[float], budget: int) -> list[int]:
@@ -27,37 +36,102 @@ def grid_levels(sizes: Sequence[float], budget: int) -> list[int]:
     return levels
 
 
-class Grid:
-    """The centres of equal cells in a shuffled order, so that any first few are spread over the box."""
+def level_value(distribution: BaseDistribution, level: int, n_levels: int) -> Any:
+    """Return the centre of one of `n_levels` equal cells. No two levels of an axis have the same value."""
+    value = from_unit(distribution, (level + 0.5) / n_levels)
+    if isinstance(distribution, IntDistribution) and distribution.log:
+        # At the low end several cells round to one integer, so the levels there count up in ones.
+        return max(value, distribution.low + level)
+    return value
 
-    def __init__(self, space: SearchSpace, levels: Sequence[int], seed: int) -> None:
-        self.space, self.levels, self.size = space, levels, math.prod(levels)
-        self.drawn = 0
+
+class Visits:
+    """This records the points that a study's trials have taken, and reads each finished trial once."""
+
+    def __init__(self, space: SearchSpace) -> None:
+        self.space = space
+        self.finished: set[Key] = set()
+        self.running: set[Key] = set()
+        self.within_space = True
+        """This is false once a trial has had a parameter that the space lacks."""
+        self._n_read = 0
+        self._unfinished: list[int] = []
+
+    def read(self, trials: Sequence[FrozenTrial]) -> None:
+        numbers = [*self._unfinished, *range(self._n_read, len(trials))]
+        self._n_read, self._unfinished, self.running = len(trials), [], set()
+        for trial in (trials[number] for number in numbers):
+            # A point that the objective could not take is used up too, or it would be offered for ever.
+            keys = {self.key(claims.expected_params(trial)), self.key(claims.claimed_params(trial))}
+            self.within_space &= all(self.space.get(name) == d for name, d in trial.distributions.items())
+            if trial.state.is_finished():
+                self.finished |= keys
+            else:
+                self.running |= keys
+                self._unfinished.append(trial.number)
+
+    def key(self, params: Params) -> Key:
+        """Floats are rounded, because a point comes back from its logarithm a few bits off."""
+        values = (claims.plain(params[name]) if name in params else ... for name in self.space)
+        return tuple(float(f"{value:.9e}") if isinstance(value, float) else value for value in values)
+
+    def __contains__(self, key: Key) -> bool:
+        return key in self.finished or key in self.running
+
+
+class Grid:
+    """A grid gives the centres of equal cells in a shuffled order, so that any first few span the box."""
+
+    def __init__(self, visits: Visits, levels: Sequence[int], seed: int) -> None:
+        self.visits, self.levels, self.size, self.seed = visits, levels, math.prod(levels), seed
+        self._n_drawn = 0
         self._random = random.Random(seed)
         self._moved: dict[int, int] = {}
+        self._open: dict[Key, Params] = {}
+        """These points are drawn, but no finished trial is known to have taken them."""
 
-    def __iter__(self) -> Iterator[dict[str, Any]]:
-        """A Fisher-Yates shuffle that records its swaps alone, since `size` can be 2 ** 1000."""
-        while self.drawn < self.size:
-            pick = self._random.randrange(self.drawn, self.size)
-            index = self._moved.get(pick, pick)
-            self._moved[pick] = self._moved.get(self.drawn, self.drawn)
-            self.drawn += 1
-            yield self._point(index)
+    @property
+    def n_visited(self) -> int:
+        return self._n_drawn - sum(key not in self.visits for key in self._open)
 
-    def _point(self, index: int) -> dict[str, Any]:
+    def unvisited(self) -> Iterator[Params]:
+        """Yield the points that no trial has taken. A point is offered again until one takes it."""
+        self._open = {key: point for key, point in self._open.items() if key not in self.visits.finished}
+        yield from (point for key, point in self._open.items() if key not in self.visits)
+        while self._n_drawn < self.size:
+            point = self._draw()
+            self._open[key := self.visits.key(point)] = point
+            if key not in self.visits:
+                yield point
+
+    def is_done(self) -> bool:
+        return next(self.unvisited(), None) is None
+
+    def finer(self) -> "Grid | None":
+        """Return a grid twice as fine, or None if this one holds every value of a discrete space."""
+        sizes = map(n_values, self.visits.space.values())
+        levels = [int(min(2 * n, size)) for n, size in zip(self.levels, sizes, strict=True)]
+        return None if levels == self.levels else Grid(self.visits, levels, self.seed)
+
+    def _draw(self) -> Params:
+        """Take one step of a Fisher-Yates shuffle that records only its swaps: `size` can be 2 ** 1000."""
+        pick = self._random.randrange(self._n_drawn, self.size)
+        index = self._moved.get(pick, pick)
+        self._moved[pick] = self._moved.get(self._n_drawn, self._n_drawn)
+        self._n_drawn += 1
         point = {}
-        for (name, distribution), levels in zip(self.space.items(), self.levels, strict=True):
-            index, level = divmod(index, levels)
-            point[name] = from_unit(distribution, (level + 0.5) / levels)
+        for (name, distribution), n_levels in zip(self.visits.space.items(), self.levels, strict=True):
+            index, level = divmod(index, n_levels)
+            point[name] = level_value(distribution, level, n_levels)
         return point
 
 
 class GridSampler(CubeSampler):
-    """Visits the largest even grid of at most `n_trials` points, skipping those the study already has.
+    """This sampler visits the largest even grid of at most `n_trials` points, each of them once.
 
     When the grid is done it stops the study if `stop` is set, and otherwise goes on to a grid twice as
-    fine. Without a `search_space`, the first trial is random and shows what the parameters are.
+    fine, until a discrete space has no point left. Without a `search_space`, trials are random until one
+    is complete and shows what the parameters are.
     """
 
     def __init__(
@@ -70,59 +144,83 @@ class GridSampler(CubeSampler):
         super().__init__(seed)
         check_budget(n_trials=n_trials)
         self.n_trials, self.search_space, self.stop = n_trials, search_space, stop
+
+    def _reset(self) -> None:
         self._grid: Grid | None = None
-        self._visited: set[tuple[Any, ...]] = set()
-        self._trials_read = 0
 
     @property
     def notes(self) -> list[str]:
-        """What a reader of the result should know about the grid's reach."""
+        """These sentences tell a reader of the result how far the grid reached."""
         grid = self._grid
-        if grid is None or (grid.drawn == grid.size and min(grid.levels) > 2):
+        if grid is None or (grid.n_visited == grid.size and min(grid.levels) > 2):
             return []
-        if grid.drawn == grid.size:
+        if grid.n_visited == grid.size:
             return [
                 f"A grid of {grid.size} points gives some of the {len(grid.levels)} parameters only two "
                 "values each, too few to tune them. Allow more trials, or use another sampler."
             ]
         size = f"{grid.size:,}" if grid.size < 10**9 else f"about 10^{math.log10(grid.size):.0f}"
         return [
-            f"The budget does not cover a grid over {len(grid.levels)} parameters: {grid.drawn} of its "
+            f"The budget does not cover a grid over {len(grid.levels)} parameters: {grid.n_visited} of its "
             f"{size} points were tried, chosen at random. Allow more trials, or use another sampler."
         ]
 
     def infer_relative_search_space(self, study: Study, trial: FrozenTrial) -> SearchSpace:
-        if self.search_space is None:
-            for first in study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])[:1]:
-                self.search_space = first.distributions
-        return self.search_space or {}
+        with self._lock:
+            grid = self._grid_for(study)
+        return {} if grid is None else grid.visits.space
 
     def sample_relative(self, study: Study, trial: FrozenTrial, search_space: SearchSpace) -> dict[str, Any]:
         if not search_space:
             return {}
-        trials = study.get_trials(deepcopy=False)
-        self._visited.update(_key(t.params, search_space) for t in trials[self._trials_read :])
-        self._trials_read = len(trials)
-        sizes = [n_values(distribution) for distribution in search_space.values()]
-        self._grid = self._grid or Grid(search_space, grid_levels(sizes, self.n_trials), self.seed)
-        while True:
-            for point in self._grid:
-                if (key := _key(point, search_space)) not in self._visited:
-                    self._visited.add(key)
-                    return point
-            finer = [int(min(2 * n, size)) for n, size in zip(self._grid.levels, sizes, strict=True)]
-            if finer == self._grid.levels:  # a discrete space, all visited: random draws are what is left
-                return {}
-            self._grid = Grid(search_space, finer, self.seed)
+        fixed = claims.fixed_params(trial)
+        with self._lock:
+            point = claims.claim(study, trial, lambda trials: self._choose(study, trials, fixed))
+        return {name: value for name, value in point.items() if name in search_space}
+
+    def sample_independent(
+        self, study: Study, trial: FrozenTrial, param_name: str, param_distribution: BaseDistribution
+    ) -> Any:
+        if self._grid is not None or trial.params:
+            return super().sample_independent(study, trial, param_name, param_distribution)
+        # Workers that start before the space is known keep apart in their first parameter. The shifts
+        # 0, 1/2, 1/4, 3/4, ... are van der Corput's sequence.
+        shift = int(f"{trial.number:b}"[::-1], 2) / 2 ** trial.number.bit_length()
+        return from_unit(param_distribution, (self.rng(0, crc32(param_name.encode())).random() + shift) % 1)
 
     def after_trial(
         self, study: Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None
     ) -> None:
-        if self.stop and self._grid is not None and self._grid.drawn == self._grid.size:
-            study.stop()
+        with self._lock:
+            if (grid := self._grid_for(study)) is not None:
+                grid.visits.read(claims.all_trials(study))
+                if grid.is_done() and self._ends_with(grid):
+                    claims.stop_study(study)
 
+    def _grid_for(self, study: Study) -> Grid | None:
+        """Return the current grid, or None while the search space is unknown."""
+        trials = self._attach(study)
+        if self._grid is None:
+            spaces = (trial.distributions for trial in trials if trial.state == TrialState.COMPLETE)
+            if space := next(spaces, None) if self.search_space is None else self.search_space:
+                levels = grid_levels([n_values(d) for d in space.values()], self.n_trials)
+                self._grid = Grid(Visits(space), levels, self.seed)
+        return self._grid
 
-def _key(params: dict[str, Any], space: SearchSpace) -> tuple[Any, ...]:
-    """Floats are rounded, because a point comes back from its logarithm a few bits off."""
-    values = (params.get(name) for name in space)
-    return tuple(f"{value:.9e}" if isinstance(value, float) else value for value in values)
+    def _ends_with(self, grid: Grid) -> bool:
+        return self.stop or (grid.visits.within_space and grid.finer() is None)
+
+    def _choose(self, study: Study, trials: Sequence[FrozenTrial], fixed: Params) -> Params:
+        assert self._grid is not None
+        visits = self._grid.visits
+        visits.read(trials)
+        while self._grid.is_done():
+            if self._ends_with(self._grid):
+                if fixed:
+                    return {}  # The user asked for this trial, but not for a finer grid.
+                claims.cancel_trial(study, "Every point of the grid has been tried.")
+            if (finer := self._grid.finer()) is None:
+                return {}  # Random draws are all that is left.
+            self._grid = finer
+        points = islice(self._grid.unvisited(), MAX_LOOKAHEAD)
+        return next((point for point in points if visits.key({**point, **fixed}) not in visits), {})

@@ -1,7 +1,7 @@
 """A study's trials as points in the unit cube, for samplers that model them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,8 @@ from optuna.trial import FrozenTrial, TrialState
 from hpsearch.gp.acquisition.choice import Evidence
 from hpsearch.gp.acquisition.maximise import Region
 from hpsearch.gp.problem import Array
+from hpsearch.search.samplers.claims import Params, expected_params
 from hpsearch.search.samplers.cube import SearchSpace, from_unit, to_unit
-
-Params = Mapping[str, Any]
 
 PRUNED_QUANTILE = 0.9  # of the other losses: pruned trials are poor, but seldom the very worst
 
@@ -62,13 +61,12 @@ class History:
         self._points: list[list[float]] = []
         self._losses: list[float] = []
 
-    def evidence(self, trials: Sequence[FrozenTrial], proposed: Mapping[int, Params]) -> Evidence:
-        """`proposed` supplies, by trial number, the parameters that a trial has not come to ask for."""
+    def evidence(self, trials: Sequence[FrozenTrial]) -> Evidence:
         pending = []
         for trial in trials:
             if trial.number in self._seen:
                 continue
-            point = self.encoding.point({**proposed.get(trial.number, {}), **trial.params})
+            point = self.encoding.point(expected_params(trial))
             if trial.state.is_finished():
                 self._seen.add(trial.number)
                 if point is not None:

@@ -50,6 +50,10 @@ class Decision:
         return self.name, None if self.banded else option
 
 
+Path = list[tuple[Decision, int]]
+"""A path lists decisions in their order, each with the option taken."""
+
+
 @dataclass
 class _Fork:
     """A point in the tree of the paths taken so far. No decision follows the end of a path."""
@@ -94,21 +98,21 @@ class Pheromones:
         for _, decision, option in self.path(trial):
             fork.decision, fork = decision, fork.taken.setdefault(option, _Fork())
 
-    def new_path(self, q0: float, rng: np.random.Generator) -> dict[tuple[str, int], int]:
-        """Options, by the name and size of their decision, as far as the first that leaves the known paths.
+    def new_path(self, q0: float, rng: np.random.Generator, is_taken: Callable[[Path], bool]) -> Path:
+        """Return an ant's steps, as far as the first that leaves the known paths.
 
-        An ant that follows a known path to its end starts again, a little more adventurous. A band holds
-        many values, so a path through one is always new.
+        An ant starts again, a little more adventurous, if it follows a known path to its end or finds
+        that its new one `is_taken`. A band holds many values, so a path through one is always new.
         """
         for walk in range(MOST_WALKS):
-            fork, origin, options = self._nest, None, {}
+            fork, origin, steps = self._nest, None, []
             while decision := fork.decision:
                 option = self.choose(origin, decision, q0 * GREED_KEPT**walk, rng)
-                options[decision.name, decision.n_options] = option
-                if decision.banded or option not in fork.taken:
-                    return options
-                fork, origin = fork.taken[option], decision.node(option)
-        return {}
+                steps.append((decision, option))
+                if decision.banded or (option not in fork.taken and not is_taken(steps)):
+                    return steps
+                fork, origin = fork.taken.get(option, _Fork()), decision.node(option)
+        return []
 
     def choose(self, origin: Node, decision: Decision, q0: float, rng: np.random.Generator) -> int:
         """With probability `q0` the strongest link, ties broken at random; else one drawn in proportion."""

@@ -10,7 +10,8 @@ from optuna.trial import FrozenTrial, TrialState
 
 from hpsearch.errors import InputError
 from hpsearch.gp.problem import Array
-from hpsearch.search.samplers.history import Encoding, Params, contains
+from hpsearch.search.samplers.claims import Params, expected_params, plain
+from hpsearch.search.samplers.history import Encoding, contains
 
 
 class Pool:
@@ -31,7 +32,7 @@ class Pool:
         self._encoded: tuple[Encoding, Array] | None = None
         self._indexed: tuple[list[str], dict[tuple, int]] = [], {(): 0}
 
-    def untried(self, trials: Sequence[FrozenTrial], proposed: Mapping[int, Params]) -> NDArray[np.intp]:
+    def untried(self, trials: Sequence[FrozenTrial]) -> NDArray[np.intp]:
         """Positions of the rows left. Rows that differ only in columns the study never asks for are one."""
         asked = {name for trial in trials if trial.state == TrialState.COMPLETE for name in trial.params}
         if asked and asked.isdisjoint(self.names):
@@ -43,8 +44,15 @@ class Pool:
         if names != self._indexed[0]:
             self._indexed = names, {_key(row, names): i for i, row in reversed(list(enumerate(self.rows)))}
         first_with = self._indexed[1]
-        tried = (_key({**proposed.get(trial.number, {}), **trial.params}, names) for trial in trials)
+        tried = (_key(expected_params(trial), names) for trial in trials)
         return np.setdiff1d(list(first_with.values()), [first_with.get(key, -1) for key in tried])
+
+    def agreeing(self, positions: NDArray[np.intp], fixed: Params) -> NDArray[np.intp]:
+        """Return the positions whose rows have an enqueued trial's values, or all of them if none has."""
+        if not (names := [name for name in self.names if name in fixed]):
+            return positions
+        agree = np.array([_key(self.rows[i], names) == _key(fixed, names) for i in positions])
+        return positions[agree] if agree.any() else positions
 
     def points(self, encoding: Encoding) -> Array:
         if self._encoded is None or self._encoded[0] is not encoding:
@@ -64,4 +72,4 @@ def held(distribution: BaseDistribution, name: str, row: Params) -> Any:
 
 
 def _key(params: Params, names: Sequence[str]) -> tuple:
-    return tuple(params.get(name) for name in names)
+    return tuple(plain(params[name]) if name in params else ... for name in names)
