@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from hpsearch.data.check import DataCheck
 
-DataArgument = Annotated[Path, Argument(metavar="DATA", help="A table: CSV, TSV, text, xlsx or xls.")]
+DataArgument = Annotated[Path, Argument(metavar="DATA", help="A table: CSV, text, a workbook or Parquet.")]
 FormatOption = Annotated[Format, Option("--format", help="How results are printed.")]
 SeedOption = Annotated[int, Option("--seed", min=0, max=2**32 - 1, metavar="N", help="The random seed.")]
 TransformOption = Annotated[

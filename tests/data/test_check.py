@@ -27,7 +27,7 @@ def test_a_clean_table_is_used_as_it_is(table):
         ("c", 7, "always 7"),
         ("c", np.nan, "empty"),
         ("c", [1.5, 2.5] * 5 + [np.nan] * 30, "missing in 75%"),
-        ("c", range(1, 41), "numbers the rows"),
+        ("Run", range(1, 41), "numbers the rows"),
         ("Sample ID", range(900, 500, -10), "numbers the rows"),
         ("c", [f"S{i}" for i in range(40)], "names or remarks"),
     ],

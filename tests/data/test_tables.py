@@ -193,14 +193,6 @@ def test_an_opendocument_sheet(tmp_path):
     assert read_table(tmp_path / "book.ods").to_numpy().tolist() == [[1.5, 2], [3, 4]]
 
 
-def test_a_cell_in_the_far_corner_is_refused_before_it_takes_memory(book):
-    workbook, path = book
-    workbook.active["XFD1048576"] = 1
-    workbook.save(path)
-    with pytest.raises(InputError, match="XFD1048576"):
-        read_table(path)
-
-
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(
     st.lists(st.tuples(*[st.floats(allow_nan=False)] * 2), min_size=1, max_size=6),

@@ -6,25 +6,23 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from hpsearch.data.checks.columns import is_category, is_constant
+from hpsearch.data.categories import is_as_common, is_category
+from hpsearch.data.checks.columns import is_constant
 from hpsearch.data.names import lines_named
 from hpsearch.wording import counted, listed
 
-_NEAR_COPY, _SAME_ORDER = 0.99, 0.999  # correlations: of the values, and of their ranks
+MIN_COPY_CORRELATION, MIN_COPY_RANK_CORRELATION = 0.99, 0.999
+MIN_ROWS = 10
+MIN_SUSPECT_GAP = 3  # in ranges of all the other values
+MAX_CORRELATED_ROWS = 5000
 _SUBTOTAL = re.compile(r".*totals?|sum|mean|average", re.IGNORECASE)
-_FEWEST_ROWS = 10
-_SUSPECT_GAP = 3  # in ranges of all the other values
-_CORRELATED_ROWS = 5000
 
 
 def remarks(X: pd.DataFrame, y: pd.Series) -> Iterator[str]:
     yield from _replicates(X, y)
     if constant := [name for name, column in [*X.items(), (y.name, y)] if is_constant(column)]:
         yield f"Constant in the rows used, so nothing can be learned about it: {listed(constant)}."
-    for _, column in X.items():
-        if is_category(column):
-            yield from _subtotals(column)
-    if len(y) >= _FEWEST_ROWS and not is_constant(y):
+    if len(y) >= MIN_ROWS and not is_constant(y):
         numbers = X.select_dtypes(["floating", "integer"])
         yield from _suspects(pd.concat([numbers, y], axis=1))
         yield from _near_copies(numbers, y)
@@ -43,24 +41,30 @@ def _replicates(X: pd.DataFrame, y: pd.Series) -> Iterator[str]:
         yield f"With replicates, the {len(X):,} rows hold {counted(n_settings, 'distinct setting')}.{copies}"
 
 
-def _subtotals(column: pd.Series) -> Iterator[str]:
-    labels = [label for label in column.unique() if _SUBTOTAL.fullmatch(str(label))]
-    if labels:
-        yield (
-            f"{column.name!r} is {listed(labels)} on {rows_named(column.index[column.isin(labels)])}. "
-            "If that sums up other rows, leave it out with --skip."
-        )
+def possible_summaries(table: pd.DataFrame) -> Iterator[str]:
+    """Point out a rare label such as Total, whose row was not found to sum up the rows above it."""
+    for _, column in table.select_dtypes(exclude=["number", "bool"]).items():
+        counts = column.value_counts() if is_category(column) else pd.Series()
+        labels = [
+            label
+            for label, count in counts.items()
+            if _SUBTOTAL.fullmatch(str(label)) and not is_as_common(count, counts.drop(label))
+        ]
+        if labels:
+            yield (
+                f"{column.name!r} is {listed(labels)} on {rows_named(column.index[column.isin(labels)])}. "
+                "If that sums up other rows, leave it out with --skip."
+            )
 
 
 def _suspects(numbers: pd.DataFrame) -> Iterator[str]:
     """A slipped decimal leaves one value far from all the rest. A long tail has no such gap."""
     found: dict[int, list[str]] = {}
-    for name, column in numbers.items():
-        values = column.to_numpy(float)
+    for name, values in zip(numbers, numbers.to_numpy(float).T, strict=True):
         for row in {int(values.argmin()), int(values.argmax())}:
             rest = np.delete(values, row)
             low, high = rest.min(), rest.max()
-            is_far = max(low - values[row], values[row] - high) > _SUSPECT_GAP * (high - low)
+            is_far = max(low - values[row], values[row] - high) > MIN_SUSPECT_GAP * (high - low)
             if is_far and len(pd.unique(rest)) > 2:
                 found.setdefault(row, []).append(f"{name!r} is {values[row]:g} (others: {low:g} to {high:g})")
     for row, findings in sorted(found.items()):
@@ -71,10 +75,10 @@ def _near_copies(numbers: pd.DataFrame, y: pd.Series) -> Iterator[str]:
     """The target on another scale keeps its order all but exactly. A merely strong input does not."""
     if numbers.shape[1] < 2:
         return
-    step = len(y) // _CORRELATED_ROWS + 1
+    step = len(y) // MAX_CORRELATED_ROWS + 1
     numbers, y = numbers.iloc[::step].astype(float), y.iloc[::step]
     linear, ordinal = _likeness(numbers, y), _likeness(numbers.rank(), y.rank())
-    copies = ((linear >= _NEAR_COPY) & (ordinal >= 0.95)) | (ordinal >= _SAME_ORDER)
+    copies = ((linear >= MIN_COPY_CORRELATION) & (ordinal >= 0.95)) | (ordinal >= MIN_COPY_RANK_CORRELATION)
     if copies.any():
         yield (
             f"Nearly a copy of the target: {listed(numbers.columns[copies])}. An input that is computed from "
@@ -84,5 +88,6 @@ def _near_copies(numbers: pd.DataFrame, y: pd.Series) -> Iterator[str]:
 
 
 def _likeness(numbers: pd.DataFrame, y: pd.Series) -> np.ndarray:
+    columns, target = (numbers - numbers.mean()).to_numpy(), (y - y.mean()).to_numpy()
     with np.errstate(all="ignore"):
-        return np.abs([np.corrcoef(column, y)[0, 1] for _, column in numbers.items()])
+        return np.abs(target @ columns) / (np.linalg.norm(columns, axis=0) * np.linalg.norm(target))

@@ -1,4 +1,4 @@
-"""The rows of the table, without the comments, totals and repeated headers that lie among them."""
+"""The rows of the table, without the comments, footnotes and repeated headers that lie among them."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,36 +6,47 @@ from collections.abc import Iterable, Iterator
 from hpsearch.data.names import lines_named
 from hpsearch.data.reading.cells import Record, filled, tally
 from hpsearch.data.reading.headers import looks_like_units
-from hpsearch.data.reading.layout import Layout
+from hpsearch.data.reading.layout import Layout, blanked
 from hpsearch.errors import InputError
 from hpsearch.wording import counted
 
-SUMMARY_LABEL = re.compile(
-    r"((grand |sub-? ?)?totals?|summe?|gesamt|mean|average|avg|median|std\.? ?(dev)?|sd|min|max|count)[:.]?",
-    re.IGNORECASE,
-)
+_COMMENT = re.compile(r"(?:#|//|% ) *(.*)", re.DOTALL)
 
 
 class Body:
     """Sorts the records under the header. A row that could have slipped sideways is refused."""
 
-    def __init__(self, layout: Layout, *, blanks_are_visible: bool) -> None:
-        self._layout = layout
+    def __init__(
+        self, layout: Layout, missing: frozenset[str], text: set[str], *, blanks_are_visible: bool
+    ) -> None:
+        self._layout, self._missing = layout, missing
         self._blanks_are_visible = blanks_are_visible
-        self._header = filled(layout.header[1]) if layout.header else {}
+        self._value_columns = [i for i in layout.value_columns if layout.names.get(i) not in text]
+        self._headings = [filled(cells) for cells in layout.headings]
         self._unnamed = [position for position in range(layout.width) if position not in layout.names]
+        self._labels_have_signs = all(map(_COMMENT.fullmatch, layout.first_cells))
         self._second_header: int | None = None
-        self._skipped: list[int] = []
+        self._repeats: list[int] = []
         self._beside: list[int] = []
+        self._analysis: list[int] = []
+        self._text: list[int] = []
+
+    @property
+    def n_skipped(self) -> int:
+        """The number of lines that were skipped although they stand where rows do."""
+        return self._layout.n_doubtful + len(self._text) + len(self._analysis)
 
     def rows(self, records: Iterable[Record]) -> Iterator[Record]:
-        """The records that are rows, each with the layout's width."""
-        width, header = self._layout.width, (self._layout.header or (0, []))[1]
-        probe = next(iter(self._layout.value_columns), 0)
-        for line, cells in records:
+        """Yield the records that are rows, each with the layout's width."""
+        layout = self._layout
+        probe = next(iter(self._value_columns), 0)
+        header = layout.headings[0] if layout.headings else None
+        for line, cells in self._inside(records) if layout.beside or layout.analysis_line else records:
+            if line < layout.first_line:
+                continue
             # Nearly every record passes this cheap test, and needs no other.
-            usual = len(cells) == width and cells[probe].lstrip("-")[:1].isdigit() and cells[0][:1] != "#"
-            if not usual or cells == header:
+            is_usual = len(cells) == layout.width and cells[probe].lstrip("-")[:1].isdigit()
+            if not is_usual or cells[0][:1] in ("#", "/") or cells == header:
                 if not self._is_row(line, cells):
                     continue
                 cells = self._fitted(line, cells)
@@ -50,46 +61,80 @@ class Body:
             yield line, cells
 
     def notes(self) -> list[str]:
-        skipped = f"Skipped {lines_named(self._skipped)}: text, totals or a repeated header, not data."
-        beside = f"Ignored what stands beside the table on {lines_named(self._beside)}."
-        return [note for note, lines in ((skipped, self._skipped), (beside, self._beside)) if lines]
+        notes = {
+            "Skipped {}: a comment or text without values.": self._text,
+            "Skipped {}: the header again.": self._repeats,
+            "Skipped {}: an analysis below the table.": self._analysis,
+            "Ignored what stands beside the table on {}.": sorted(set(self._beside)),
+        }
+        return [note.format(lines_named(lines)) for note, lines in notes.items() if lines]
+
+    def _inside(self, records: Iterable[Record]) -> Iterator[Record]:
+        """Yield the records without an analysis beside or below. Rows may resume after a blank line."""
+        layout, is_analysis, previous = self._layout, False, 0
+        for line, cells in records:
+            kept = blanked(cells, layout.beside)
+            texts = filled(kept)
+            if len(texts) < len(filled(cells)) and line >= layout.header_line:
+                self._beside.append(line)
+            if is_analysis and line > previous + 1 and texts.keys() == layout.names.keys():
+                is_analysis = texts not in self._headings and tally(kept, self._value_columns).words > 0
+            is_analysis = is_analysis or line == layout.analysis_line
+            previous = line if texts else previous
+            if not is_analysis:
+                yield line, kept
+            elif texts:
+                self._analysis.append(line)
 
     def _is_row(self, line: int, cells: list[str]) -> bool:
-        layout = self._layout
         texts = filled(cells)
         if not texts or texts == {0: "\x1a"}:  # DOS marked the end of a file so
             return False
-        values, words = tally(cells, layout.value_columns, layout.missing)
-        position, first = next(iter(texts.items()))
-        among_values = position in layout.value_columns
-        is_short = len(cells) <= max(layout.names)
-        is_comment = re.match(r"(#|//|% )", first) and position == 0
-        if is_comment and (
-            is_short or first.startswith("# ") or (among_values and tally([first], [0]).words)
-        ):
-            is_row = False
-        elif values and texts != self._header:
-            is_row = not (among_values and SUMMARY_LABEL.fullmatch(first) and first not in layout.missing)
+        if texts in self._headings:
+            self._repeats.append(line)
+        elif len(cells) == self._layout.width and not texts.keys() & self._layout.names.keys():
+            self._beside.append(line)
+        elif self._is_comment(cells) or self._is_text(line, cells):
+            self._text.append(line)
         else:
-            is_sentence = len(layout.names) > 1 and len(set(texts.values())) == 1 and len(first.split()) > 2
-            is_prose = is_short or is_sentence or (words and len(layout.names) > 1)
-            is_row = not (texts == self._header or is_prose)
-            if words > 1 and self._could_be_header(cells):
-                self._second_header = self._second_header or line
-        if not is_row:
-            self._skipped.append(line)
-        return is_row
+            return True
+        return False
 
-    def _could_be_header(self, cells: list[str]) -> bool:
-        texts = filled(cells)
-        is_distinct = len(set(texts.values())) == len(texts) > len(self._layout.names) / 2
-        return is_distinct and texts != self._header and not looks_like_units(cells)
+    def _is_comment(self, cells: list[str]) -> bool:
+        """A sign makes a comment of a line that cannot be a row with it, or that is a row without it."""
+        if not (comment := _COMMENT.fullmatch(cells[0].strip())):
+            return False
+        if not max(self._value_columns, default=0) < len(cells) <= self._layout.width:
+            return True
+        if tally(cells, self._value_columns, self._missing).words and not self._labels_have_signs:
+            return True
+        if cells[0].startswith("# ") and len(filled(cells)) == 1 < len(self._layout.names):
+            return True
+        counts = self._layout.first_cells
+        return bool(comment[1]) and counts[comment[1]] > counts[cells[0].strip()]
+
+    def _is_text(self, line: int, cells: list[str]) -> bool:
+        """Tell whether a line has no values, and is not a row whose values are missing either."""
+        names, texts = self._layout.names, filled(cells)
+        values, words = tally(cells, self._value_columns, self._missing)
+        if values or len(names) == 1:
+            return False
+        distinct = set(texts.values())
+        if words > 1 and len(distinct) == len(texts) > len(names) / 2 and not looks_like_units(cells):
+            self._second_header = self._second_header or line
+            return True
+        if words:  # "steel, failed, failed" fills every column, as no footnote does
+            return len(distinct) == 1 or not texts.keys() >= names.keys()
+        longest = max(len(cell.split()) for cell in self._layout.first_cells)
+        is_sentence = len(distinct) == 1 and len(cells[0].split()) > max(2, longest)
+        return is_sentence or (len(cells) <= max(names) and cells[0].strip() not in self._layout.first_cells)
 
     def _fitted(self, line: int, cells: list[str]) -> list[str]:
         """Only blank cells may be added or lost, and only where no value could have slipped."""
         layout = self._layout
         last_needed = max(layout.value_columns if self._blanks_are_visible else layout.names, default=0)
-        if len(cells) > last_needed and not filled(cells[layout.width :]):
+        could_slip = len(cells) <= last_needed and tally(cells).values
+        if not could_slip and not filled(cells[layout.width :]):
             return (cells + [""] * layout.width)[: layout.width]
         raise InputError(
             f"Line {line} has {counted(len(cells), 'field')} where the table has {max(layout.names) + 1}. "

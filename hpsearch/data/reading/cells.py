@@ -2,23 +2,25 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from datetime import timedelta
+from decimal import Decimal
 from enum import Enum
 from functools import lru_cache
 from typing import NamedTuple
 
 from hpsearch.data.reading.dates import parse_date, parse_hours
-from hpsearch.data.reading.numbers import parse_number
+from hpsearch.data.reading.numbers import parse_number, reads_either_way
 
 Record = tuple[int, list[str]]  # a line number and that line's cells
 
-# Among words only these mean missing: "None", "Na" and "-" are also an additive, an element and a level.
-MISSING_AMONG_WORDS = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"})
+# Spreadsheets translate their errors, but keep the shape of #DIV/0! and #NAME?.
+ERROR = re.compile(r"#[¡¿]?[^\W\d][\w/]* ?[!?]|#\w/\w|#(NV|GETTING_DATA|PUUTTUU|SAKNAS|YOK)|#{3,}|Err:\d+")
 _MISSING_AMONG_VALUES = re.compile(
-    r"""[-\u2013\u2014?.*/_]* | n[./]?[ ]?[ad]\.? | [+-]?nan | nat | <na> | null | nil | none | \\n
-    | missing | unknown | not[ ](available|measured|applicable) | no[ ]data | \(blank\)
-    | k\.[ ]?a\. | \#[a-z/0]+[!?]? | \#+ | err:\d+""",
+    r"""[-\u2013\u2014?.*/_#]* | n[./]?[ ]?[ad]\.? | [+-]?nan | nat | <na> | null | nil | none | \\n
+    | missing | unknown | not[ ](available|measured|applicable) | no[ ]data | \(blank\) | k\.[ ]?a\.""",
     re.VERBOSE | re.IGNORECASE,
 )
+_PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
 class Kind(Enum):
@@ -28,13 +30,15 @@ class Kind(Enum):
 
 
 def means_missing(cell: str) -> bool:
-    """Whether a stripped cell is one of the usual ways to mark a gap in a column of values."""
-    return bool(_MISSING_AMONG_VALUES.fullmatch(cell))
+    """Tell whether a stripped cell is one of the usual ways to mark a gap in a column of values."""
+    return bool(_MISSING_AMONG_VALUES.fullmatch(cell) or ERROR.fullmatch(cell))
 
 
 @lru_cache(maxsize=1 << 14)
 def kind_of(cell: str) -> Kind:
     cell = cell.strip()
+    if _PLAIN_NUMBER.fullmatch(cell):
+        return Kind.VALUE
     if means_missing(cell):
         return Kind.MISSING
     number = parse_number(cell)
@@ -45,7 +49,7 @@ def kind_of(cell: str) -> Kind:
 
 
 def filled(cells: Sequence[str]) -> dict[int, str]:
-    """The cells that are not blank, stripped, by position."""
+    """Return the cells that are not blank, stripped, by position."""
     return {position: text for position, cell in enumerate(cells) if (text := cell.strip())}
 
 
@@ -54,7 +58,22 @@ class Tally(NamedTuple):
     words: int
 
 
-def tally(cells: Sequence[str], positions: Iterable[int], missing: frozenset[str] = frozenset()) -> Tally:
-    """How many values and words the row holds at these positions, apart from the user's `missing`."""
-    kinds = [kind_of(cells[i]) for i in positions if i < len(cells) and cells[i].strip() not in missing]
+def tally(
+    cells: Sequence[str], positions: Iterable[int] | None = None, missing: frozenset[str] = frozenset()
+) -> Tally:
+    """Count the values and words at these positions, or at all, apart from the user's `missing`."""
+    chosen = cells if positions is None else [cells[i] for i in positions if i < len(cells)]
+    kinds = [kind_of(cell) for cell in chosen if cell.strip() not in missing]
     return Tally(kinds.count(Kind.VALUE), kinds.count(Kind.WORD))
+
+
+def cell_text(value: object) -> str:
+    """Write a value that a workbook or a Parquet file stores as the text that reads back as it."""
+    if isinstance(value, float | Decimal):
+        text = str(value).removesuffix(".0")
+        # A stored number is never in doubt, so its text must not be.
+        return text + "0" if reads_either_way(text) else text
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(value.total_seconds(), 60)
+        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
+    return "" if value is None else str(value).replace("\0", "")

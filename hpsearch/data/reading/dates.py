@@ -23,7 +23,7 @@ _MONTH_NAMES = "uary|ruary|ch|il|e|y|ust|t|tember|ober|ember"
 
 
 def parse_date(cell: str, order: str | None = None) -> dict[str, datetime]:
-    """The moment under each order of day and month that makes sense of the cell; in UTC if it has a zone."""
+    """Return the moment under each order of day and month that fits the cell, in UTC if it has a zone."""
     day, *clock = _CLOCK_AFTER_DAY.split(cell, maxsplit=1)
     hours = parse_hours(clock[0]) if clock else 0.0
     if hours is None or not _DAY.fullmatch(day):
@@ -32,7 +32,7 @@ def parse_date(cell: str, order: str | None = None) -> dict[str, datetime]:
 
 
 def parse_hours(cell: str) -> float | None:
-    """A time of day or a duration, such as 18:30, in hours."""
+    """Return a time of day or a duration, such as 18:30, in hours."""
     if not (clock := _CLOCK.fullmatch(cell)):
         return None
     hours = int(clock["hours"])

@@ -1,18 +1,16 @@
 """From the cells of a header to one distinct name for each column."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 
 from hpsearch.data.reading.cells import filled
+from hpsearch.data.units import is_unit, split_unit, standard_unit, unit_in_name
 from hpsearch.errors import InputError
 from hpsearch.wording import counted, listed
 
-_UNIT = re.compile(
-    r"""[(\[].*[)\]] | .*[°%²³µ].* | [-1] | units?:? | deg\w* | ppm | rpm | psi | atm | min | hrs?
-    | days? | sec | ([kMGmcnu]?(m|g|s|h|K|N|Pa|bar|W|Wh|J|V|A|Hz|mol|[lL]|Nm|S)(\^?-?\d)?[/*·. ]?){1,3}""",
-    re.VERBOSE,
-)
+_NO_UNIT = re.compile(r"[-\u20131]|units?:?", re.IGNORECASE)
 
 
 def unnamed(position: int) -> str:
@@ -21,15 +19,31 @@ def unnamed(position: int) -> str:
 
 def looks_like_units(cells: Sequence[str]) -> bool:
     texts = filled(cells).values()
-    units = [text for text in texts if _UNIT.fullmatch(text)]
-    return 2 * len(units) > len(texts) and not set(units) <= {"-", "1"}
+    units = [text for text in texts if is_unit(text) or not split_unit(text)[0]]
+    return bool(units) and 2 * (len(units) + sum(bool(_NO_UNIT.fullmatch(text)) for text in texts)) > len(
+        texts
+    )
 
 
-def uncommented(cells: list[str], width: int) -> list[str]:
-    """The header without the comment sign that NumPy and gnuplot put in front of it."""
+def column_units(names: dict[int, str], under_header: list[list[str]]) -> dict[str, str]:
+    """Return the units that a row under the header gives, or else the names themselves."""
+    units = {name: unit_in_name(name) for name in names.values()}
+    for cells in under_header:
+        has_units = looks_like_units(cells) or any(map(is_unit, filled(cells).values()))
+        for position, text in filled(cells).items():
+            # Beside known units, a single unknown word is one too.
+            could_be_unit = is_unit(text) or not split_unit(text)[0] or " " not in text
+            if position in names and has_units and could_be_unit and not _NO_UNIT.fullmatch(text):
+                units[names[position]] = standard_unit(text) or units[names[position]]
+    return {name: unit for name, unit in units.items() if unit}
+
+
+def uncommented(cells: list[str], width: int, *, under_comments: bool) -> list[str]:
+    """Return the header without the comment sign that NumPy, gnuplot or COMSOL put in front of it."""
     if cells[0] in ("#", "%") and len(cells) == width + 1:
         return cells[1:]
-    return [re.sub(r"^# +(?=\S)(?!of )", "", cells[0]), *cells[1:]]
+    # "% yield" and "# of passes" are names.
+    return [re.sub(r"^[#%] +(?=\S)" if under_comments else r"^# +(?=\S)(?!of )", "", cells[0]), *cells[1:]]
 
 
 def column_names(
@@ -39,7 +53,7 @@ def column_names(
     given: Sequence[str] | str,
     notes: list[str],
 ) -> dict[int, str]:
-    """The names by position. The rows next to the header fill its gaps and tell equal names apart."""
+    """Return the names by position. The rows next to the header fill its gaps and tell equal names apart."""
     if given:
         names = _given_names(given, used, header)
     elif header is None:
@@ -74,12 +88,12 @@ def _qualified(names: dict[int, str], neighbour: list[str], used: set[int]) -> d
     labels = filled(neighbour)
     if len(set(labels.values())) < 2:
         return names
-    repeated = _repeated(names)
+    repeated, starts = set(_repeated(names)), list(labels)
     result = {i: _tidy(labels[i]) for i in used & labels.keys()} | names
     for position, name in names.items():
         # A label that was merged over several columns is left in the first of them only.
-        if name in repeated and (spanning := [i for i in labels if i <= position]):
-            result[position] = f"{name} {_tidy(labels[spanning[-1]])}"
+        if name in repeated and (n_before := bisect_right(starts, position)):
+            result[position] = f"{name} {_tidy(labels[starts[n_before - 1]])}"
     return names if len(_repeated(result)) >= max(len(repeated), 1) else result
 
 

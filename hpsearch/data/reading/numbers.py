@@ -4,14 +4,14 @@ import re
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
+MAX_NUMBER_LENGTH = 400
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~"))}
 _LOOKALIKES = str.maketrans("\u2212\u2013\xa0\u2009\u202f\u2019", "--   '") | _FULL_WIDTH
 _NUMBER = re.compile(
     r"""'?(?P<bracket>\()?(?P<sign>[+-]?)[ ]?(?P<currency>[$€£¥])?[ ]?(?P<inner_sign>-?)
     (?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?P<exponent>[eE][+-]?[0-9]+|[dD][+-][0-9]+)?
-    (?P<last_sign>-?)[ ]?(?P<unit>(?:[^\W\d_]|[%°$€£¥])[^\s,;|()]{0,11})?[ ]?(?(bracket)\))""",
+    (?P<last_sign>-?)[ ]?(?P<unit>(?:[^\W\d_]|[%‰°℃℉$€£¥])[^\s,;|()]{0,11})?[ ]?(?(bracket)\))""",
     re.VERBOSE,
 )
 _DIGITS = {
@@ -27,13 +27,18 @@ class Number(NamedTuple):
     readings: dict[str, float]
     unit: str
 
+    @property
+    def plainest(self) -> float:
+        """The value if the mark in a cell such as 1.234 is a decimal one."""
+        return min(self.readings.values(), key=abs)
+
 
 def parse_number(cell: str) -> Number | None:
-    """The number in a stripped cell, if it holds one. A percentage is a fraction, as in a spreadsheet."""
+    """Return the number in a stripped cell, if any. A percentage is a fraction, as in a spreadsheet."""
     if cell.lower().lstrip("+-") in ("inf", "infinity"):
         return Number(dict.fromkeys(".,", -np.inf if cell[0] == "-" else np.inf), "")
-    found = _NUMBER.fullmatch(cell.removeprefix('="').removesuffix('"').translate(_LOOKALIKES))
-    if not found:
+    text = cell.removeprefix('="').removesuffix('"').translate(_LOOKALIKES)
+    if len(text) > MAX_NUMBER_LENGTH or not (found := _NUMBER.fullmatch(text)):
         return None
     negative = found["bracket"] or "-" in found["sign"] + found["inner_sign"] + found["last_sign"]
     unit = (found["currency"] or "") + (found["unit"] or "")
@@ -47,21 +52,20 @@ def parse_number(cell: str) -> Number | None:
 
 
 def reads_either_way(cell: str) -> bool:
-    """Whether the one mark in a bare number, as in 1.234, could set off decimals or thousands."""
+    """Tell whether the one mark in a bare number, as in 1.234, could set off decimals or thousands."""
     return bool(_EITHER_MARK.fullmatch(cell))
 
 
 class BareNumbers(NamedTuple):
-    values: pd.Series
+    values: np.ndarray
     mark: str | None
 
 
-def bare_numbers(column: pd.Series) -> BareNumbers | None:
-    """A column whose cells all hold a bare number, converted at once.
+def bare_numbers(cells: list[str]) -> BareNumbers | None:
+    """Convert at once a column whose cells all hold a bare number.
 
-    None if any cell needs a closer look, or if no cell proves that the mark is the decimal one.
+    The result is None if any cell needs a closer look, or if no cell proves that the mark is the decimal one.
     """
-    cells = column.tolist()
     text = "\0".join(cells)
     marks = [mark for mark in ".," if mark in text]
     if len(marks) == 2 or "_" in text:  # float() would read 2024_01 as 202401
@@ -73,4 +77,4 @@ def bare_numbers(column: pd.Series) -> BareNumbers | None:
         return None
     if mark and not any(mark in cell and not reads_either_way(cell) for cell in cells):
         return None
-    return BareNumbers(pd.Series(values, column.index), mark)
+    return BareNumbers(values, mark)

@@ -3,37 +3,34 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
 
 from hpsearch.errors import InputError, unknown_name
+
+MissingValues = Sequence[str | float] | str | float
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The options of `read_table`. Lines and columns count from 1, as in an editor or a spreadsheet."""
+    """The options that `read_table` documents, and that every function which opens a table takes."""
 
     sheet: str | int | None = None
-    """The sheet's name or number. By default, the first that holds a table."""
-    missing: Sequence[str | float] | str | float = ()
-    """More spellings of a missing value, such as -200."""
+    missing: MissingValues = ()
     separator: str | None = None
-    """One character, "tab" or "space"."""
     decimal: str | None = None
-    """The decimal mark, "." or ",", in numbers such as 1.234 that could be read either way."""
     dates: str | None = None
-    """The order, "dmy", "mdy" or "ymd", in dates such as 01/02/03."""
     encoding: str | None = None
-    """The encoding of a text file that is in neither Unicode nor Windows-1252."""
     header: int | None = None
-    """The line that holds the column names, or 0 if none does."""
     names: Sequence[str] | str = ()
-    """A name for every column, in place of the file's."""
     skip: Sequence[int] | str = ()
-    """Lines to leave out: numbers, or text such as "7,20-25,90-"."""
     text: Sequence[str] | str = ()
-    """Columns that hold categories, whatever they look like."""
     fill_down: Sequence[str] | str = ()
-    """Columns in which a blank cell means the same as the cell above."""
+
+    @classmethod
+    def among(cls, arguments: dict[str, Any]) -> "ReadOptions":
+        """Pick the options out of the arguments of a public function."""
+        return cls(**{field.name: arguments[field.name] for field in fields(cls)})
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -44,7 +41,7 @@ class ReadOptions:
             raise InputError(f"--header takes a line number, or 0 for no header, not {self.header}.")
 
     def skipped_spans(self) -> list[tuple[int, float]]:
-        """The first and last line of each run to leave out."""
+        """Return the first and last line of each run to leave out."""
         spans = []
         for part in self.skip.split(",") if isinstance(self.skip, str) else map(str, self.skip):
             if not (span := re.fullmatch(r" *([0-9]+)(-([0-9]*))? *", part)):

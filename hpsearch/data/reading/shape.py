@@ -6,20 +6,21 @@ from itertools import pairwise, zip_longest
 from hpsearch.data.reading.cells import Record, Tally, filled, tally
 from hpsearch.data.reading.headers import looks_like_units
 from hpsearch.data.reading.numbers import parse_number
+from hpsearch.data.units import split_unit
 from hpsearch.errors import InputError
 
-_PROFILED_ROWS = 60
+MAX_PROFILED_ROWS = 60
 
 
 class Shape:
-    """The first records, judged by which columns hold values in their later half, clear of any title."""
+    """Judges the first records by which columns hold values in their later half, clear of any title."""
 
     def __init__(self, head: list[Record], missing: frozenset[str]) -> None:
         self.head, self.missing = head, missing
         self.rows = [cells for _, cells in head]
-        with_values = [cells for cells in self.rows if tally(cells, range(50)).values]
-        body = with_values[len(with_values) // 2 :][:_PROFILED_ROWS]
-        tallies = [tally(column, range(len(body)), missing) for column in zip_longest(*body, fillvalue="")]
+        with_values = [cells for cells in self.rows if tally(cells[:50]).values]
+        body = with_values[len(with_values) // 2 :][:MAX_PROFILED_ROWS]
+        tallies = [tally(column, None, missing) for column in zip_longest(*body, fillvalue="")]
         self.value_columns = [i for i, found in enumerate(tallies) if found.values >= max(found.words, 1)]
         self.n_used = max(len(filled(cells)) for cells in body or self.rows)
 
@@ -27,7 +28,7 @@ class Shape:
         return tally(cells, self.value_columns, self.missing)
 
     def is_wide(self, cells: list[str]) -> bool:
-        """Not a title, which is one cell, or one merged across the table."""
+        """Tell a line of the table from a title, which is one cell or one merged across the table."""
         return len(set(filled(cells).values())) > 1 or len(filled(cells)) == self.n_used == 1
 
     def is_row(self, cells: list[str]) -> bool:
@@ -38,7 +39,7 @@ class Shape:
         return words >= max(values, 1)
 
     def header(self) -> int | None:
-        """The index of the record that names the columns, if one does."""
+        """Return the index of the record that names the columns, if one does."""
         if not self.value_columns:
             return next((i for i, cells in enumerate(self.rows) if self.is_wide(cells)), 0)
         start = self._first_run_of_data()
@@ -52,39 +53,45 @@ class Shape:
         header = texts.pop()
         while texts and self._names_better(texts[-1], header):
             header = texts.pop()
-        return header
+        return self.rows.index(self.rows[header])  # an export may repeat it
 
     def first_row_under(self, header: int | None) -> int:
         start = 0 if header is None else header + 1
-        while start < len(self.rows) and self._precedes_data(self.rows[start], header):
+        while start < len(self.rows) and self._precedes_data(start, header):
             start += 1
         return start
 
-    def _precedes_data(self, cells: list[str], header: int | None) -> bool:
+    def _precedes_data(self, index: int, header: int | None) -> bool:
+        cells = self.rows[index]
+        # A run that failed has no values either, but its categories are those of other rows.
+        labels = {(i, text) for i, text in filled(cells).items() if i not in self.value_columns}
+        later = (row for row in self.rows[index + 1 :] if self.is_row(row))
+        is_run = self.is_row(cells) or any(labels & filled(row).items() for row in later)
         if header is None:
-            return bool(self.value_columns) and (self.is_text(cells) or not self.is_row(cells))
-        if all(re.fullmatch(r":?[-=_]+:?", cell) for cell in filled(cells).values()):
-            return True  # a ruled line, or a dash for each unit
-        return self.is_text(cells) and (not self.is_row(cells) or looks_like_units(cells))
+            return bool(self.value_columns) and (self.is_text(cells) or not is_run)
+        if not self.value_columns:  # as when every number has its unit in its cell
+            return is_ruled(cells) or all(not split_unit(text)[0] for text in filled(cells).values())
+        return is_ruled(cells) or (self.is_text(cells) and (looks_like_units(cells) or not is_run))
 
-    def _is_clean(self, cells: list[str]) -> bool:
+    def is_clean(self, cells: list[str]) -> bool:
         values, words = self.tally(cells)
         return values > 0 and words == 0
 
     def _first_run_of_data(self) -> int:
-        """Where rows of nothing but values begin. A lone one may be a detail in a title block."""
+        """Find where rows of nothing but values begin. A lone one may be a detail in a title block."""
         for i, cells in enumerate(self.rows):
-            if self._is_clean(cells) and 2 * len(filled(cells)) > self.n_used:
+            if self.is_clean(cells) and 2 * len(filled(cells)) > self.n_used:
                 above = self.rows[max(i - 1, 0)]
-                is_headed = self.is_text(above) and len(filled(above)) >= self.n_used > 2
-                if is_headed or all(map(self._is_clean, self.rows[i : i + 3])):
+                is_pair = self.n_used <= 2 and self.tally(cells).values < 2  # such as "Samples, 16"
+                is_headed = self.is_text(above) and len(filled(above)) >= self.n_used and not is_pair
+                if is_headed or all(map(self.is_clean, self.rows[i : i + 3])):
                     return i
         rows = (i for i, cells in enumerate(self.rows) if self.is_row(cells) and not self.is_text(cells))
         return next(rows, len(self.rows) - 1)
 
     def _numeric_header(self, first: int, sure: bool) -> int | None:
-        """A header of wavelengths or times: numbers in even steps, unlike those of the rows below."""
-        wide = [i for i in range(first, len(self.rows))[:_PROFILED_ROWS] if self.is_wide(self.rows[i])]
+        """Find a header of wavelengths or times: numbers in even steps, unlike those of the rows below."""
+        wide = [i for i in range(first, len(self.rows))[:MAX_PROFILED_ROWS] if self.is_wide(self.rows[i])]
         if len(wide) < 2:
             return None
         line, cells = self.head[wide[0]]
@@ -101,7 +108,7 @@ class Shape:
         return None
 
     def _names_better(self, upper: int, lower: int) -> bool:
-        """Whether the upper of two rows of text is the header, with the lower one a remark on it."""
+        """Tell whether the upper of two rows of text is the header, with the lower one a remark on it."""
         above, below = filled(self.rows[upper]), filled(self.rows[lower])
         if next(iter(above.values())).endswith(":") or self.is_row(self.rows[upper]):
             return False
@@ -111,12 +118,16 @@ class Shape:
             return True
         as_distinct = len(set(above.values())) >= len(set(below.values()))
         same_columns = above.keys() >= below.keys() and max(above) < len(self.rows[lower])
-        return as_distinct and same_columns and not self.rows[upper][0].startswith("# ")
+        return as_distinct and same_columns and not re.match("[#%]( |$)", self.rows[upper][0])
+
+
+def is_ruled(cells: list[str]) -> bool:
+    return all(re.fullmatch(r":?[-=_]+:?", cell) for cell in filled(cells).values())
 
 
 def _steps_evenly(cells: list[str]) -> bool:
     numbers = [parse_number(cell) for cell in filled(cells).values()]
-    values = [min(number.readings.values(), key=abs) for number in numbers if number]
+    values = [number.plainest for number in numbers if number]
     steps = [second - first for first, second in pairwise(values)]
     if len(steps) < 3:
         return values == [0, 1, 2]
