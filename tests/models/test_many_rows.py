@@ -199,7 +199,8 @@ def test_other_samplers_keep_to_their_budget(model, sampler):
     model.set_params(sampler=sampler, n_trials=15).fit(X, y)
     assert len(model.study_.trials) <= 15
     assert model.study_.best_value == model.objective_value_
-    assert error(model) < (0.08 if sampler == "lbfgs" else y.std())  # 15 blind trials are a matter of luck
+    # Predicting the mean errs by 0.42. Over six seeds, 15 black-box trials erred by 0.02 to 0.27.
+    assert error(model) < {"lbfgs": 0.04, "cmaes": 0.15, "random": 0.3}[sampler]
 
 
 def test_a_stored_search_is_reused(model, tmp_path):
