@@ -1,3 +1,4 @@
+import doctest
 import itertools
 import math
 
@@ -10,6 +11,7 @@ from optuna.distributions import CategoricalDistribution, FloatDistribution, Int
 from scipy import stats
 
 from hpsearch.errors import InputError
+from hpsearch.search import samplers
 from hpsearch.search.run import run_search
 from hpsearch.search.samplers import make
 from hpsearch.search.samplers.cube import from_unit, to_unit
@@ -68,6 +70,11 @@ def test_a_resumed_study_repeats_no_point(name):
 def test_make_points_to_optimize_for_the_gradient_searches(name):
     with pytest.raises(InputError, match=r"hpsearch\.optimize"):
         make(name)
+
+
+def test_the_examples_in_the_docstrings_run():
+    failed, attempted = doctest.testmod(samplers)
+    assert attempted and not failed
 
 
 def test_make_forwards_options():

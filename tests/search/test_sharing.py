@@ -12,8 +12,8 @@ from optuna.distributions import CategoricalDistribution, FloatDistribution, Int
 from optuna.trial import TrialState
 
 from hpsearch.search.samplers import REGISTRY, make
-from hpsearch.search.samplers.claims import CLAIM
 from hpsearch.search.samplers.grid import level_value
+from hpsearch.search.samplers.reservations import RESERVATION
 
 SPACE = {"i": IntDistribution(0, 3), "j": IntDistribution(0, 3)}
 SQUARE = {name: FloatDistribution(0, 1) for name in "xy"}
@@ -71,7 +71,7 @@ def test_a_worker_yields_a_point_that_another_took_while_it_was_choosing(name, m
     write, overtaken = slow._storage.set_trial_system_attr, []
 
     def write_late(trial_id, key, value):
-        if key == CLAIM and not overtaken:
+        if key == RESERVATION and not overtaken:
             overtaken.append(value)
             quick.enqueue_trial(value)
             quick.tell(quick.ask(SPACE), 0.0)
@@ -85,7 +85,7 @@ def test_a_worker_yields_a_point_that_another_took_while_it_was_choosing(name, m
 
 
 @pytest.mark.parametrize("name", FINITE)
-def test_workers_that_claim_at_the_same_moment_share_the_points_out(name, monkeypatch):
+def test_workers_that_choose_at_the_same_moment_share_the_points_out(name, monkeypatch):
     studies, barrier = workers(MAKERS[name]), threading.Barrier(2)
     write, met = studies[0]._storage.set_trial_system_attr, set()
 

@@ -37,7 +37,7 @@ class StructureColony(AntColonySampler):
 
     settings_type = StructureSettings
     settings: StructureSettings
-    most_values = np.inf
+    max_values = np.inf
 
     def __init__(self, space: StructureSpace, n_rows: int, seed: int | None = 0, **settings: Any) -> None:
         super().__init__(seed, **settings)
@@ -58,7 +58,7 @@ class StructureColony(AntColonySampler):
             loads *= 2.0 ** -halvings.clip(max=900)
         return loads
 
-    def deposit(self, trial: FrozenTrial, standing: float) -> float:
+    def deposit(self, trial: FrozenTrial, quantile: float) -> float:
         return trial.values[0]
 
 

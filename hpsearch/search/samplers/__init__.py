@@ -1,4 +1,4 @@
-"""Samplers by name. A new one is a file in this package and a line in `REGISTRY`."""
+"""This package makes samplers by name. A new one is a file here and a line in `REGISTRY`."""
 
 import sys
 from importlib import import_module
@@ -14,7 +14,7 @@ __all__ = ["OPTIMISERS", "REGISTRY", "copy_of", "make", "names"]
 # These follow derivatives, which Optuna's sampler interface cannot carry, so they own their loop.
 OPTIMISERS = {"gradient": "multistart", "lbfgs": "lbfgs"}
 
-# Name: module, class, options. A module is imported when its sampler is made.
+# Each name leads to a module, a class and its options. A module is imported when its sampler is made.
 REGISTRY: dict[str, tuple[str, str, dict[str, Any]]] = {
     "grid": ("grid", "GridSampler", {}),
     "random": ("uniform", "RandomSampler", {}),
@@ -30,7 +30,19 @@ REGISTRY: dict[str, tuple[str, str, dict[str, Any]]] = {
 
 
 def names() -> list[str]:
-    """Every name that `sampler=` accepts."""
+    """List every name that ``sampler=`` accepts.
+
+    Returns
+    -------
+    list of str
+        The gradient searches come first, and then the black-box samplers, which `make` can build.
+
+    Examples
+    --------
+    >>> from hpsearch import samplers
+    >>> samplers.names()[:4]
+    ['gradient', 'lbfgs', 'grid', 'random']
+    """
     return [*OPTIMISERS, *REGISTRY]
 
 
@@ -55,7 +67,35 @@ def check(sampler: object) -> None:
 
 
 def copy_of(sampler: Any) -> Any:
-    """Return a sampler object as a copy that can be copied and pickled, and anything else as it is."""
+    """Copy a sampler object, even one that holds a lock, as Optuna's NSGA samplers do.
+
+    Estimators and searches do this themselves. Call it where another library has to copy or pickle the
+    sampler, as scikit-learn's ``GridSearchCV`` does with the values of its grid.
+
+    Parameters
+    ----------
+    sampler : optuna.samplers.BaseSampler or object
+        This is the sampler to copy. Anything else, such as a name or None, is returned as it is.
+
+    Returns
+    -------
+    optuna.samplers.BaseSampler or object
+        The copy has the original's settings and random state, and can be copied and pickled in turn.
+
+    Raises
+    ------
+    InputError
+        The sampler holds something else that cannot be copied, such as an open file.
+
+    Examples
+    --------
+    >>> import pickle
+    >>> import optuna
+    >>> from hpsearch import samplers
+    >>> genetic = samplers.copy_of(optuna.samplers.NSGAIISampler(population_size=10, seed=0))
+    >>> pickle.loads(pickle.dumps(genetic)).population_size
+    10
+    """
     # Optuna is slow to import, and until it is imported nothing can be one of its samplers.
     if "optuna" not in sys.modules or not isinstance(sampler, import_module("optuna.samplers").BaseSampler):
         return sampler
@@ -65,7 +105,38 @@ def copy_of(sampler: Any) -> Any:
 
 
 def make(name: "str | BaseSampler", seed: int | None = 0, **options: Any) -> "BaseSampler":
-    """The Optuna sampler of this name, for any study. `options` go to its constructor."""
+    """Build a black-box sampler, which works in any Optuna study.
+
+    Parameters
+    ----------
+    name : str or optuna.samplers.BaseSampler
+        This is one of `names`, other than "gradient" and "lbfgs". A sampler object is returned as it is.
+    seed : int or None, default=0
+        Random numbers follow from the seed and each trial's number, so a resumed study does not repeat its
+        points. None draws a seed.
+    **options
+        These go to the sampler's constructor. For example, "grid" takes ``n_trials``, ``search_space`` and
+        ``stop``, "cmaes" takes ``population_size``, and "gp" takes ``n_startup_trials`` and ``candidates``.
+
+    Returns
+    -------
+    optuna.samplers.BaseSampler
+        Pass it to ``optuna.create_study``, or as ``sampler=`` to an estimator.
+
+    Raises
+    ------
+    InputError
+        The name is unknown, or is that of a gradient search, which `hpsearch.optimize` runs.
+
+    Examples
+    --------
+    >>> import optuna
+    >>> from hpsearch import samplers
+    >>> study = optuna.create_study(sampler=samplers.make("grid", n_trials=5))
+    >>> study.optimize(lambda trial: (trial.suggest_int("depth", 1, 5) - 4) ** 2, n_trials=20)
+    >>> study.best_params, len(study.trials)
+    ({'depth': 4}, 5)
+    """
     check(name)
     if not isinstance(name, str):
         return name

@@ -1,4 +1,4 @@
-"""The ant colony system as an Optuna sampler, after Betancourt, Bachoc, Klein and Gamboa (2020)."""
+"""This sampler is the ant colony system, after Betancourt, Bachoc, Klein and Gamboa (2020)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
@@ -14,9 +14,9 @@ from optuna.trial import FrozenTrial, TrialState
 from hpsearch.checks import POSITIVE, Rule, finite, whole
 from hpsearch.errors import unknown_name
 from hpsearch.gp.problem import Array
-from hpsearch.search.samplers.claims import Params, claim, takes
 from hpsearch.search.samplers.cube import CubeSampler, from_unit, to_unit
-from hpsearch.search.samplers.pheromones import N_BANDS, Decision, Node, Path, Pheromones
+from hpsearch.search.samplers.pheromones import N_BANDS, AntPath, Decision, Node, Pheromones
+from hpsearch.search.samplers.reservations import Params, reserve, takes
 
 COUNT = whole(1)
 SHARE = finite(0, 1)
@@ -30,21 +30,21 @@ def setting(default: Any, rule: Rule) -> Any:
 @dataclass(frozen=True)
 class ColonySettings:
     n_ants: int = setting(10, COUNT)
-    """Trials in a generation."""
+    """A generation has this many trials."""
     tau0: float = setting(0.1, POSITIVE)
-    """The initial load on a link."""
+    """Every link starts with this load of pheromone."""
     q0: float = setting(0.95, SHARE)
-    """How often an ant takes the strongest link, rather than drawing one in proportion to the loads."""
+    """An ant takes the strongest link this often, and otherwise draws one in proportion to the loads."""
     rho_local: float = setting(0.1, SHARE)
-    """How far each ant wears its links back to their initial load."""
+    """Each ant moves its links this share of the way back to their initial load."""
     rho_global: float = setting(0.1, SHARE)
-    """How far the best ants of a generation move their links towards their score."""
+    """The best ants of a generation move their links this share of the way towards their score."""
     n_best: int = setting(1, COUNT)
-    """How many of them do."""
+    """This many ants of each generation count as its best."""
     reinforce_best_so_far: bool = setting(False, SWITCH)
-    """Whether the best ant of all generations does too."""
+    """If this is set, the best ant of all generations reinforces its links too."""
     revisit: bool = setting(False, SWITCH)
-    """Whether an ant may repeat an earlier trial. Otherwise it starts again, while it can find a new one."""
+    """If this is set, an ant may repeat a trial. Otherwise it starts again, while it can find a new one."""
 
     def __post_init__(self) -> None:
         for described in fields(self):
@@ -53,19 +53,19 @@ class ColonySettings:
 
 
 @dataclass
-class _Memory:
-    """What the first `len(trials)` trials of a study have left behind."""
+class _ColonyState:
+    """This holds what the first `len(trials)` trials of a study have left behind."""
 
     pheromones: Pheromones
     trials: list[FrozenTrial] = field(default_factory=list)
     unfinished: list[int] = field(default_factory=list)
-    """Trials that had no result yet when their generation ended."""
+    """These trials had no result yet when their generation ended."""
     ranked: list[FrozenTrial] = field(default_factory=list)
-    """The complete trials of past generations, best first."""
+    """These are the complete trials of past generations, best first."""
     running: dict[int, int] = field(default_factory=dict)
     """These trials were read before they had finished. Each number leads to its path's length then."""
 
-    def holds_for(self, trials: Sequence[FrozenTrial]) -> bool:
+    def is_valid_for(self, trials: Sequence[FrozenTrial]) -> bool:
         n = len(self.trials)
         if n > len(trials) or any(trials[number].state.is_finished() for number in self.unfinished):
             return False
@@ -86,46 +86,46 @@ class AntColonySampler(CubeSampler):
     """
 
     settings_type = ColonySettings
-    most_values: float = 24
+    max_values: float = 24
     """A numeric parameter with more values than this is cut into bands."""
 
     def __init__(self, seed: int | None = 0, **settings: Any) -> None:
         super().__init__(seed)
-        known = [described.name for described in fields(self.settings_type)]
-        if unknown := [name for name in settings if name not in known]:
-            raise unknown_name("colony setting", unknown[0], known)
+        names = [described.name for described in fields(self.settings_type)]
+        if unknown := [name for name in settings if name not in names]:
+            raise unknown_name("colony setting", unknown[0], names)
         self.settings = self.settings_type(**settings)
 
     def _reset(self) -> None:
-        self._memory: _Memory | None = None
-        self._plans: dict[int, Path] = {}
+        self._colony: _ColonyState | None = None
+        self._plans: dict[int, AntPath] = {}
         """These are the first steps of the ants that are under way, by trial number."""
 
     def initial_loads(self, decision: Decision) -> Array:
         return np.full(decision.n_options, float(self.settings.tau0))
 
-    def deposit(self, trial: FrozenTrial, standing: float) -> float:
-        """What a good ant moves its links towards. `standing` is the share of trials that are no better."""
-        return standing
+    def deposit(self, trial: FrozenTrial, quantile: float) -> float:
+        """Return a good ant's target load. `quantile` is the share of trials that are no better."""
+        return quantile
 
     def pheromones(self, study: Study) -> Pheromones:
-        """As the study's next ant will find them."""
+        """Return the pheromones as the study's next ant will find them."""
         trials = self._attach(study)
-        return self._recall(study, trials, len(trials)).pheromones
+        return self._replay(study, trials, len(trials)).pheromones
 
     def sample_independent(
         self, study: Study, trial: FrozenTrial, param_name: str, param_distribution: BaseDistribution
     ) -> Any:
-        decision = Decision(param_name, param_distribution, self.most_values)
+        decision = Decision(param_name, param_distribution, self.max_values)
         rng = self.rng(trial.number, crc32(param_name.encode()))
         with self._lock:
-            memory = self._recall(study, self._attach(study), trial.number)
+            colony = self._replay(study, self._attach(study), trial.number)
             planned = {(d.name, d.n_options): option for d, option in self._plan(study, trial)}
             option = planned.get((param_name, decision.n_options))
             if option is None:
-                option = memory.pheromones.choose(self._last_node(trial), decision, self.settings.q0, rng)
+                option = colony.pheromones.choose(self._last_node(trial), decision, self.settings.q0, rng)
         if decision.banded:
-            return from_unit(param_distribution, _within_band(decision, option, memory.ranked, rng))
+            return from_unit(param_distribution, _within_band(decision, option, colony.ranked, rng))
         return decision.value_of(option)
 
     def after_trial(
@@ -133,14 +133,14 @@ class AntColonySampler(CubeSampler):
     ) -> None:
         self._plans.pop(trial.number, None)
 
-    def _plan(self, study: Study, trial: FrozenTrial) -> Path:
+    def _plan(self, study: Study, trial: FrozenTrial) -> AntPath:
         """Return the first steps of this trial's ant, which lead it off every other ant's path."""
 
         def choose(trials: list[FrozenTrial]) -> Params:
-            memory = self._recall(study, trials, trial.number)
-            unread = [*(trials[number] for number in memory.running), *trials[len(memory.trials) :]]
+            colony = self._replay(study, trials, trial.number)
+            unread = [*(trials[number] for number in colony.running), *trials[len(colony.trials) :]]
             others = [other for other in unread if other.number != trial.number]
-            path = self._plans[trial.number] = memory.pheromones.new_path(
+            path = self._plans[trial.number] = colony.pheromones.new_path(
                 self.settings.q0,
                 self.rng(trial.number),
                 lambda path: any(takes(other, _params_of(path)) for other in others),
@@ -148,47 +148,47 @@ class AntColonySampler(CubeSampler):
             return _params_of(path)
 
         if not self.settings.revisit and trial.number not in self._plans:
-            claim(study, trial, choose)
+            reserve(study, trial, choose)
         return self._plans.get(trial.number, [])
 
     def _last_node(self, trial: FrozenTrial) -> Node:
         if not trial.params:
             return None
         name = next(reversed(trial.params))
-        decision = Decision(name, trial.distributions[name], self.most_values)
+        decision = Decision(name, trial.distributions[name], self.max_values)
         return decision.node(decision.option_of(trial.params[name]))
 
-    def _recall(self, study: Study, trials: Sequence[FrozenTrial], number: int) -> _Memory:
+    def _replay(self, study: Study, trials: Sequence[FrozenTrial], number: int) -> _ColonyState:
         """Replay the trials before `number`, or only the new ones if what is remembered still holds."""
-        memory = self._memory
-        if memory is None or not memory.holds_for(trials):
-            memory = self._memory = _Memory(Pheromones(self.initial_loads, self.most_values))
-        for trial in trials[len(memory.trials) : number]:
-            memory.trials.append(trial)
+        colony = self._colony
+        if colony is None or not colony.is_valid_for(trials):
+            colony = self._colony = _ColonyState(Pheromones(self.initial_loads, self.max_values))
+        for trial in trials[len(colony.trials) : number]:
+            colony.trials.append(trial)
             if not trial.state.is_finished():
-                memory.running[trial.number] = len(trial.params)
-            memory.pheromones.record(trial)
-            memory.pheromones.update(trial, self.settings.rho_local)
-            if len(memory.trials) % self.settings.n_ants == 0:
-                self._end_generation(memory, trials[: len(memory.trials)], study.directions)
-        return memory
+                colony.running[trial.number] = len(trial.params)
+            colony.pheromones.record(trial)
+            colony.pheromones.update(trial, self.settings.rho_local)
+            if len(colony.trials) % self.settings.n_ants == 0:
+                self._end_generation(colony, trials[: len(colony.trials)], study.directions)
+        return colony
 
     def _end_generation(
-        self, memory: _Memory, trials: Sequence[FrozenTrial], directions: Sequence[StudyDirection]
+        self, colony: _ColonyState, trials: Sequence[FrozenTrial], directions: Sequence[StudyDirection]
     ) -> None:
         settings, first = self.settings, len(trials) - self.settings.n_ants
-        memory.unfinished += [trial.number for trial in trials[first:] if not trial.state.is_finished()]
-        standings = _standings(trials, directions)
-        memory.ranked = [trial for trial, _ in standings]
-        best = [pair for pair in standings if pair[0].number >= first][: settings.n_best]
-        if settings.reinforce_best_so_far and standings and standings[0][0].number < first:
-            best.append(standings[0])
-        for trial, standing in best:
-            target = max(self.deposit(trial, standing), settings.tau0)
-            memory.pheromones.update(trial, settings.rho_global, target)
+        colony.unfinished += [trial.number for trial in trials[first:] if not trial.state.is_finished()]
+        ranking = _rank(trials, directions)
+        colony.ranked = [trial for trial, _ in ranking]
+        best = [pair for pair in ranking if pair[0].number >= first][: settings.n_best]
+        if settings.reinforce_best_so_far and ranking and ranking[0][0].number < first:
+            best.append(ranking[0])
+        for trial, quantile in best:
+            target = max(self.deposit(trial, quantile), settings.tau0)
+            colony.pheromones.update(trial, settings.rho_global, target)
 
 
-def _params_of(path: Path) -> Params:
+def _params_of(path: AntPath) -> Params:
     """Return the values along a path, or none if it passes through a band, which has room for every ant."""
     if any(decision.banded for decision, _ in path):
         return {}
@@ -199,10 +199,10 @@ def _identity(trial: FrozenTrial) -> object:
     return trial.datetime_start, trial.params
 
 
-def _standings(
+def _rank(
     trials: Sequence[FrozenTrial], directions: Sequence[StudyDirection]
 ) -> list[tuple[FrozenTrial, float]]:
-    """The complete trials, best first, each with the share of them that are no better than it."""
+    """Return the complete trials, best first, each with the share of them that are no better than it."""
     complete = [trial for trial in trials if trial.state == TrialState.COMPLETE]
     signs = [1.0 if direction == StudyDirection.MAXIMIZE else -1.0 for direction in directions]
     gains = np.array([trial.values for trial in complete]).reshape(-1, len(signs)) * signs
@@ -214,7 +214,7 @@ def _standings(
 def _within_band(
     decision: Decision, band: int, ranked: Sequence[FrozenTrial], rng: np.random.Generator
 ) -> float:
-    """A step of any size up to two bands from the best value known in this one; else anywhere in it."""
+    """Step up to two bands from the best value known in this band, or draw anywhere in it if none is."""
     for trial in ranked:
         value = trial.params.get(decision.name)
         if trial.distributions.get(decision.name) == decision.distribution and (

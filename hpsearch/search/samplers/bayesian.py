@@ -1,4 +1,4 @@
-"""Bayesian optimisation on the package's own GP, with interchangeable acquisition rules."""
+"""This sampler does Bayesian optimisation on the package's own GP, with any acquisition rule."""
 
 import math
 import warnings
@@ -20,23 +20,34 @@ from hpsearch.gp.acquisition import rules
 from hpsearch.gp.acquisition.choice import Chooser
 from hpsearch.gp.acquisition.tracker import Settings
 from hpsearch.gp.threads import threads_for
-from hpsearch.search.samplers import claims
-from hpsearch.search.samplers.claims import Params
+from hpsearch.search.samplers import reservations
 from hpsearch.search.samplers.cube import CubeSampler, SearchSpace
 from hpsearch.search.samplers.history import Encoding, History
-from hpsearch.search.samplers.pool import Pool, held
+from hpsearch.search.samplers.pool import CandidatePool, candidate_value
+from hpsearch.search.samplers.reservations import Params
 
 
 class GPSampler(CubeSampler):
-    """Models the parameters that all complete trials share; the others are drawn uniformly.
+    """This sampler models the parameters that all complete trials share, and draws the others uniformly.
 
-    acquisition: "ei", "gp-ucb", "rgp-ucb", "irgp-ucb", or a `hpsearch.gp.acquisition.rules.Acquisition`.
-    n_startup_trials: how many trials are random.
-    candidates: a DataFrame or a list of dicts. Each trial takes a row, and the study stops after the last.
-    kernel: a stationary kernel or its name. Its length scales are shares of each parameter's range.
-    noise_ratio: fixes the noise variance as this ratio of the signal's, instead of learning it.
-    refit_every: trials between searches for the GP's parameters; by default, as the study grows by 8%.
-    compress: whether the GP may model a logarithm of the values, where that fits them better.
+    Parameters
+    ----------
+    acquisition : str or hpsearch.gp.acquisition.rules.Acquisition, default="ei"
+        The named rules are "ei", "gp-ucb", "rgp-ucb" and "irgp-ucb".
+    seed : int or None, default=0
+        Random numbers follow from the seed and each trial's number.
+    n_startup_trials : int, default=10
+        This many trials are random.
+    candidates : DataFrame or list of dict, optional
+        Each trial takes one of these rows, and the study stops after the last.
+    kernel : str or Kernel, default="matern52"
+        The kernel must be stationary. Its length scales are shares of each parameter's range.
+    noise_ratio : float, optional
+        This fixes the noise variance as a ratio of the signal's. By default it is learned.
+    refit_every : int, optional
+        The GP's parameters are searched for after this many trials; by default, as the study grows by 8%.
+    compress : bool, default=True
+        If this is set, the GP models a logarithm of the values where that fits them better.
     """
 
     def __init__(
@@ -55,7 +66,7 @@ class GPSampler(CubeSampler):
         require_count("n_startup_trials", n_startup_trials, 0)
         self.acquisition, self.n_startup_trials = rules.make(acquisition), n_startup_trials
         self._settings = _settings(kernels.make(kernel), noise_ratio, refit_every, compress)
-        self._pool = None if candidates is None else Pool(candidates)
+        self._pool = None if candidates is None else CandidatePool(candidates)
 
     def _reset(self) -> None:
         self._shared = IntersectionSearchSpace()
@@ -86,15 +97,17 @@ class GPSampler(CubeSampler):
 
         with self._lock:
             self._attach(study)
-            proposal = self._proposed[trial.number] = claims.claim(study, trial, choose)
-        return {name: held(d, name, proposal) for name, d in search_space.items() if name in proposal}
+            proposal = self._proposed[trial.number] = reservations.reserve(study, trial, choose)
+        return {
+            name: candidate_value(d, name, proposal) for name, d in search_space.items() if name in proposal
+        }
 
     def sample_independent(
         self, study: Study, trial: FrozenTrial, param_name: str, param_distribution: BaseDistribution
     ) -> Any:
         _require_one_objective(study)
         if self._pool is not None and param_name in self._proposed.get(trial.number, {}):
-            return held(param_distribution, param_name, self._proposed[trial.number])
+            return candidate_value(param_distribution, param_name, self._proposed[trial.number])
         return super().sample_independent(study, trial, param_name, param_distribution)
 
     def after_trial(
@@ -103,7 +116,7 @@ class GPSampler(CubeSampler):
         if self._pool is not None:
             with self._lock:
                 if not len(self._pool.untried(self._attach(study))):
-                    claims.stop_study(study)
+                    reservations.stop_study(study)
 
     def _propose(
         self, study: Study, trial: FrozenTrial, others: list[FrozenTrial], space: SearchSpace
@@ -116,11 +129,16 @@ class GPSampler(CubeSampler):
         return history.encoding.params(chooser.in_region(history.evidence(others), self.rng(trial.number)))
 
     def _from_pool(
-        self, pool: Pool, study: Study, trial: FrozenTrial, others: list[FrozenTrial], space: SearchSpace
+        self,
+        pool: CandidatePool,
+        study: Study,
+        trial: FrozenTrial,
+        others: list[FrozenTrial],
+        space: SearchSpace,
     ) -> Params:
-        left, fixed, rng = pool.untried(others), claims.fixed_params(trial), self.rng(trial.number)
+        left, fixed, rng = pool.untried(others), reservations.fixed_params(trial), self.rng(trial.number)
         if not len(left) and not fixed:
-            claims.cancel_trial(study, "Every candidate has been tried.")
+            reservations.cancel_trial(study, "Every candidate has been tried.")
         left = pool.agreeing(left if len(left) else np.arange(len(pool.rows)), fixed)
         if not space:
             return pool.rows[rng.choice(left)]

@@ -1,4 +1,4 @@
-"""CMA-ES (Hansen 2016) that keeps its state in memory: Optuna's own unpickles it from the database."""
+"""This CMA-ES (Hansen 2016) keeps its state in memory, whereas Optuna's unpickles it from the database."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,15 +12,15 @@ from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 from hpsearch.errors import InputError
-from hpsearch.search.samplers.claims import all_trials, takes
 from hpsearch.search.samplers.cube import CubeSampler, SearchSpace, from_unit, to_unit
+from hpsearch.search.samplers.reservations import all_trials, takes
 
-WIDEST_STEP = 1 / 6  # three standard deviations from the centre reach the sides of the cube
-NARROWEST_STEP = 1e-3
+MAX_STEP_SIZE = 1 / 6  # three standard deviations from the centre reach the sides of the cube
+MIN_STEP_SIZE = 1e-3
 
 
 class CMASampler(CubeSampler):
-    """Evolves the numeric parameters that all trials share; the others are drawn uniformly.
+    """This sampler evolves the numeric parameters that all trials share, and draws the others uniformly.
 
     A new study starts from the centre of the box. One that already has trials starts from the best of
     them, with steps as long as the distance to its runners-up, or with the longest steps if `wide`.
@@ -54,7 +54,7 @@ class CMASampler(CubeSampler):
         with self._lock:
             if self._strategy is None or search_space != self._space:
                 self._space, self._asked, self._generation = search_space, {}, []
-                self._strategy = self._begin(study, trial.number)
+                self._strategy = self._new_strategy(study, trial.number)
             point = self._asked[trial.number] = self._strategy.ask()
             return self._params_of(point)
 
@@ -81,19 +81,21 @@ class CMASampler(CubeSampler):
     def _params_of(self, point: np.ndarray) -> dict[str, Any]:
         return {name: from_unit(d, unit) for (name, d), unit in zip(self._space.items(), point, strict=True)}
 
-    def _begin(self, study: Study, number: int) -> CMA:
+    def _new_strategy(self, study: Study, number: int) -> CMA:
         complete = [trial for trial in all_trials(study) if trial.state == TrialState.COMPLETE]
         trials = [t for t in complete if self._space.keys() <= t.params.keys()]
         n = len(self._space)
-        mean, step = np.full(n, 0.5), WIDEST_STEP
+        mean, step = np.full(n, 0.5), MAX_STEP_SIZE
         if len(trials) > 1:  # a lone trial is the random one that revealed the space
-            leaders = sorted(trials, key=lambda t: _sign(study) * t.values[0])[: n + 2]
+            best_trials = sorted(trials, key=lambda t: _sign(study) * t.values[0])[: n + 2]
             points = np.array(
-                [[to_unit(d, t.params[name]) for name, d in self._space.items()] for t in leaders]
+                [[to_unit(d, t.params[name]) for name, d in self._space.items()] for t in best_trials]
             )
             mean = points[0].clip(0, 1)
             if not self.wide:
-                step = float(np.clip(np.sqrt(np.mean((points[1:] - mean) ** 2)), NARROWEST_STEP, WIDEST_STEP))
+                step = float(
+                    np.clip(np.sqrt(np.mean((points[1:] - mean) ** 2)), MIN_STEP_SIZE, MAX_STEP_SIZE)
+                )
         seed = int(self.rng(number).integers(2**31))
         bounds = np.tile([0.0, 1.0], (n, 1))
         return CMA(mean, step, bounds, n_max_resampling=10, seed=seed, population_size=self.population_size)

@@ -1,4 +1,4 @@
-"""Copies of sampler objects. `copy.deepcopy` alone fails on a lock, which Optuna's genetic samplers hold."""
+"""This module copies sampler objects. `copy.deepcopy` fails on the lock in Optuna's genetic samplers."""
 
 import copy
 import gc

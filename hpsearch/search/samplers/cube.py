@@ -1,4 +1,4 @@
-"""Optuna's distributions as the unit interval, and a base for samplers that think in the unit cube."""
+"""This module maps Optuna's distributions to the unit interval, for samplers that work in the unit cube."""
 
 import math
 import secrets
@@ -12,18 +12,18 @@ from optuna.samplers import BaseSampler
 from optuna.trial import FrozenTrial
 
 from hpsearch.search.run import check_budget
-from hpsearch.search.samplers.claims import all_trials
 from hpsearch.search.samplers.copying import CopyableLock
+from hpsearch.search.samplers.reservations import all_trials
 
 SearchSpace = dict[str, BaseDistribution]
 
 
 def from_unit(distribution: BaseDistribution, unit: float) -> Any:
-    """The value a fraction `unit` of the way through `distribution`, which always contains it."""
+    """Return the value a fraction `unit` of the way through `distribution`, which always contains it."""
     if isinstance(distribution, CategoricalDistribution):
         return distribution.choices[min(int(unit * len(distribution.choices)), len(distribution.choices) - 1)]
     assert isinstance(distribution, FloatDistribution | IntDistribution)
-    low, high = _ends(distribution)
+    low, high = _bounds(distribution)
     value = low + float(unit) * (high - low)
     if distribution.log:
         value = math.exp(value)
@@ -33,16 +33,16 @@ def from_unit(distribution: BaseDistribution, unit: float) -> Any:
 
 
 def to_unit(distribution: BaseDistribution, value: Any) -> float:
-    """The inverse of `from_unit`; a discrete value maps to the middle of its share of the interval."""
+    """Invert `from_unit`. A discrete value maps to the middle of its share of the interval."""
     if isinstance(distribution, CategoricalDistribution):
         return (distribution.to_internal_repr(value) + 0.5) / len(distribution.choices)
     assert isinstance(distribution, FloatDistribution | IntDistribution)
-    low, high = _ends(distribution)
+    low, high = _bounds(distribution)
     return ((math.log(value) if distribution.log else value) - low) / (high - low) if high > low else 0.5
 
 
 def n_values(distribution: BaseDistribution) -> float:
-    """Infinite for a continuous range."""
+    """Count a distribution's values. A continuous range has infinitely many."""
     if isinstance(distribution, CategoricalDistribution):
         return len(distribution.choices)
     assert isinstance(distribution, FloatDistribution | IntDistribution)
@@ -51,14 +51,14 @@ def n_values(distribution: BaseDistribution) -> float:
     return round((distribution.high - distribution.low) / distribution.step) + 1
 
 
-def _ends(distribution: FloatDistribution | IntDistribution) -> tuple[float, float]:
+def _bounds(distribution: FloatDistribution | IntDistribution) -> tuple[float, float]:
     margin = (distribution.step or 0) / 2  # gives the first and last steps a full share
     low, high = distribution.low - margin, distribution.high + margin
     return (math.log(low), math.log(high)) if distribution.log else (low, high)
 
 
 class CubeSampler(BaseSampler):
-    """Draws uniformly whatever a subclass does not propose.
+    """This base class draws uniformly whatever a subclass does not propose.
 
     Randomness comes from the seed and the trial's number, so a resumed study repeats no point.
     """
@@ -83,7 +83,7 @@ class CubeSampler(BaseSampler):
         return trials
 
     def rng(self, *keys: int) -> np.random.Generator:
-        """The generator that belongs to `keys`, such as a trial's number."""
+        """Return the generator that belongs to `keys`, such as a trial's number."""
         return np.random.default_rng([self.seed, *keys])
 
     def infer_relative_search_space(self, study: Study, trial: FrozenTrial) -> SearchSpace:

@@ -1,4 +1,4 @@
-"""Grid search on a grid that is sized to the budget and never built."""
+"""This sampler searches a grid that is sized to the budget and never built."""
 
 import math
 import random
@@ -12,9 +12,9 @@ from optuna.distributions import BaseDistribution, IntDistribution
 from optuna.trial import FrozenTrial, TrialState
 
 from hpsearch.search.run import check_budget
-from hpsearch.search.samplers import claims
-from hpsearch.search.samplers.claims import Params
+from hpsearch.search.samplers import reservations
 from hpsearch.search.samplers.cube import CubeSampler, SearchSpace, from_unit, n_values
+from hpsearch.search.samplers.reservations import Params
 
 Key = tuple[Any, ...]
 
@@ -22,12 +22,12 @@ MAX_LOOKAHEAD = 1000  # An enqueued trial looks through this many points for val
 
 
 def grid_levels(sizes: Sequence[float], budget: int) -> list[int]:
-    """Levels per axis of the most even grid within `budget` points; `sizes` cap the discrete axes.
+    """Count the levels on each axis of the most even grid within `budget`. `sizes` cap the discrete axes.
 
     No axis that can vary gets fewer than two, even if the grid then exceeds the budget.
     """
-    least = max(2, int(budget ** (1 / len(sizes))) - 1)
-    levels = [int(min(least, size)) for size in sizes]
+    min_levels = max(2, int(budget ** (1 / len(sizes))) - 1)
+    levels = [int(min(min_levels, size)) for size in sizes]
     while open_axes := [axis for axis, size in enumerate(sizes) if levels[axis] < size]:
         axis = min(open_axes, key=levels.__getitem__)
         if math.prod(levels) // levels[axis] * (levels[axis] + 1) > budget:
@@ -62,7 +62,10 @@ class Visits:
         self._n_read, self._unfinished, self.running = len(trials), [], set()
         for trial in (trials[number] for number in numbers):
             # A point that the objective could not take is used up too, or it would be offered for ever.
-            keys = {self.key(claims.expected_params(trial)), self.key(claims.claimed_params(trial))}
+            keys = {
+                self.key(reservations.expected_params(trial)),
+                self.key(reservations.reserved_params(trial)),
+            }
             self.within_space &= all(self.space.get(name) == d for name, d in trial.distributions.items())
             if trial.state.is_finished():
                 self.finished |= keys
@@ -71,8 +74,8 @@ class Visits:
                 self._unfinished.append(trial.number)
 
     def key(self, params: Params) -> Key:
-        """Floats are rounded, because a point comes back from its logarithm a few bits off."""
-        values = (claims.plain(params[name]) if name in params else ... for name in self.space)
+        """Identify a point. Floats are rounded, because they come back from a logarithm a few bits off."""
+        values = (reservations.json_value(params[name]) if name in params else ... for name in self.space)
         return tuple(float(f"{value:.9e}") if isinstance(value, float) else value for value in values)
 
     def __contains__(self, key: Key) -> bool:
@@ -173,9 +176,9 @@ class GridSampler(CubeSampler):
     def sample_relative(self, study: Study, trial: FrozenTrial, search_space: SearchSpace) -> dict[str, Any]:
         if not search_space:
             return {}
-        fixed = claims.fixed_params(trial)
+        fixed = reservations.fixed_params(trial)
         with self._lock:
-            point = claims.claim(study, trial, lambda trials: self._choose(study, trials, fixed))
+            point = reservations.reserve(study, trial, lambda trials: self._choose(study, trials, fixed))
         return {name: value for name, value in point.items() if name in search_space}
 
     def sample_independent(
@@ -193,9 +196,9 @@ class GridSampler(CubeSampler):
     ) -> None:
         with self._lock:
             if (grid := self._grid_for(study)) is not None:
-                grid.visits.read(claims.all_trials(study))
+                grid.visits.read(reservations.all_trials(study))
                 if grid.is_done() and self._ends_with(grid):
-                    claims.stop_study(study)
+                    reservations.stop_study(study)
 
     def _grid_for(self, study: Study) -> Grid | None:
         """Return the current grid, or None while the search space is unknown."""
@@ -218,7 +221,7 @@ class GridSampler(CubeSampler):
             if self._ends_with(self._grid):
                 if fixed:
                     return {}  # The user asked for this trial, but not for a finer grid.
-                claims.cancel_trial(study, "Every point of the grid has been tried.")
+                reservations.cancel_trial(study, "Every point of the grid has been tried.")
             if (finer := self._grid.finer()) is None:
                 return {}  # Random draws are all that is left.
             self._grid = finer

@@ -1,4 +1,4 @@
-"""A study's trials as points in the unit cube, for samplers that model them."""
+"""This module turns a study's trials into points in the unit cube, for samplers that model them."""
 
 import math
 from collections.abc import Sequence
@@ -11,14 +11,14 @@ from optuna.trial import FrozenTrial, TrialState
 from hpsearch.gp.acquisition.choice import Evidence
 from hpsearch.gp.acquisition.maximise import Region
 from hpsearch.gp.problem import Array
-from hpsearch.search.samplers.claims import Params, expected_params
 from hpsearch.search.samplers.cube import SearchSpace, from_unit, to_unit
+from hpsearch.search.samplers.reservations import Params, expected_params
 
 PRUNED_QUANTILE = 0.9  # of the other losses: pruned trials are poor, but seldom the very worst
 
 
 class Encoding:
-    """Between the parameters of one search space and the cube."""
+    """An encoding maps between the parameters of one search space and the cube."""
 
     def __init__(self, space: SearchSpace) -> None:
         self.space = space
@@ -27,7 +27,7 @@ class Encoding:
         self.region = Region(self._snap, ~(categorical | stepped), categorical)
 
     def point(self, params: Params) -> list[float] | None:
-        """None if a parameter is absent or has a value that the space lacks."""
+        """Return the point in the cube, or None if a parameter is absent or lies outside the space."""
         if all(name in params and contains(d, params[name]) for name, d in self.space.items()):
             return [to_unit(d, params[name]) for name, d in self.space.items()]
         return None
@@ -53,7 +53,7 @@ def contains(distribution: BaseDistribution, value: Any) -> bool:
 
 
 class History:
-    """Reads each finished trial once. They stay in the order first seen, so the evidence only grows."""
+    """A history reads each finished trial once and keeps their order, so the evidence only grows."""
 
     def __init__(self, encoding: Encoding, sign: int) -> None:
         self.encoding, self.sign = encoding, sign
@@ -80,7 +80,7 @@ class History:
         return Evidence(np.reshape(self._points, (-1, d)), losses, np.reshape(pending, (-1, d)))
 
     def _loss(self, trial: FrozenTrial) -> float:
-        """NaN for a pruned trial: it was unpromising, but its last value compares with no other."""
+        """Return the loss. A pruned trial's is NaN, because its last value compares with no other."""
         if trial.state == TrialState.PRUNED:
             return math.nan
         if trial.state == TrialState.FAIL or any(amount > 0 for amount in trial.constraints.values()):

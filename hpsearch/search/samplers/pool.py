@@ -1,4 +1,4 @@
-"""A finite set of parameter settings, of which each is tried once."""
+"""A pool is a finite set of parameter settings, each of which is tried once."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,12 +10,12 @@ from optuna.trial import FrozenTrial, TrialState
 
 from hpsearch.errors import InputError
 from hpsearch.gp.problem import Array
-from hpsearch.search.samplers.claims import Params, expected_params, plain
 from hpsearch.search.samplers.history import Encoding, contains
+from hpsearch.search.samplers.reservations import Params, expected_params, json_value
 
 
-class Pool:
-    """From a DataFrame, or a list of dicts, whose column names are those of the parameters."""
+class CandidatePool:
+    """The candidates are a DataFrame, or a list of dicts, whose column names are those of the parameters."""
 
     def __init__(self, candidates: Any) -> None:
         rows = candidates.to_dict("records") if hasattr(candidates, "columns") else candidates
@@ -33,7 +33,7 @@ class Pool:
         self._indexed: tuple[list[str], dict[tuple, int]] = [], {(): 0}
 
     def untried(self, trials: Sequence[FrozenTrial]) -> NDArray[np.intp]:
-        """Positions of the rows left. Rows that differ only in columns the study never asks for are one."""
+        """Return the positions of the rows left. Rows that differ only in unused columns count as one."""
         asked = {name for trial in trials if trial.state == TrialState.COMPLETE for name in trial.params}
         if asked and asked.isdisjoint(self.names):
             raise InputError(
@@ -56,13 +56,16 @@ class Pool:
 
     def points(self, encoding: Encoding) -> Array:
         if self._encoded is None or self._encoded[0] is not encoding:
-            rows = ({name: held(d, name, row) for name, d in encoding.space.items()} for row in self.rows)
+            rows = (
+                {name: candidate_value(d, name, row) for name, d in encoding.space.items()}
+                for row in self.rows
+            )
             self._encoded = encoding, np.array([encoding.point(row) for row in rows])
         return self._encoded[1]
 
 
-def held(distribution: BaseDistribution, name: str, row: Params) -> Any:
-    """A candidate's value for a parameter, in the type that the distribution hands out."""
+def candidate_value(distribution: BaseDistribution, name: str, row: Params) -> Any:
+    """Return a candidate's value for a parameter, in the type that the distribution hands out."""
     if not contains(distribution, row[name]):
         raise InputError(
             f"A candidate has {name} = {row[name]!r}, which is not in {distribution}. "
@@ -72,4 +75,4 @@ def held(distribution: BaseDistribution, name: str, row: Params) -> Any:
 
 
 def _key(params: Params, names: Sequence[str]) -> tuple:
-    return tuple(plain(params[name]) if name in params else ... for name in names)
+    return tuple(json_value(params[name]) if name in params else ... for name in names)

@@ -1,4 +1,4 @@
-"""Quasi-random search."""
+"""This sampler does quasi-random search."""
 
 from typing import Any
 

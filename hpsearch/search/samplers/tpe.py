@@ -1,4 +1,4 @@
-"""The tree-structured Parzen estimator."""
+"""This sampler is the tree-structured Parzen estimator."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from hpsearch.search.samplers.uniform import RandomSampler
 
 
 class TPESampler(optuna.samplers.TPESampler):
-    """Optuna's, with its randomness tied to the trial's number so that a resumed study repeats no point."""
+    """This is Optuna's TPE, seeded by each trial's number so that a resumed study repeats no point."""
 
     def __init__(self, seed: int | None = 0, **options: Any) -> None:
         super().__init__(**options)

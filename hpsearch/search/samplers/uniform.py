@@ -1,7 +1,7 @@
-"""Random search."""
+"""This sampler does random search."""
 
 from hpsearch.search.samplers.cube import CubeSampler
 
 
 class RandomSampler(CubeSampler):
-    """Every parameter uniform on its own scale. Unlike Optuna's, it repeats no point when a study resumes."""
+    """This draws each parameter uniformly on its scale. Unlike Optuna's, it repeats no point on resuming."""

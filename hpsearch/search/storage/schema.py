@@ -1,4 +1,4 @@
-"""Everything we know of Optuna's tables. Its own storage is slow, since it commits trial by trial."""
+"""This module holds all we know of Optuna's tables. Optuna's own storage is slow: it commits each trial."""
 
 import json
 import math
@@ -38,7 +38,7 @@ ALEMBIC = _table("alembic_version", "version_num")
 
 
 def exists(connection: Connection, address: str) -> bool:
-    """Whether Optuna's tables are there. Refuses another version of them, and others' tables so named."""
+    """Tell whether Optuna's tables are there. Refuse another version of them, and others' tables so named."""
     needed = {STUDIES.name, TRIALS.name, VERSION.name, ALEMBIC.name}
     found = needed & set(inspect(connection).get_table_names())
     if found and found != needed:
@@ -54,7 +54,7 @@ def exists(connection: Connection, address: str) -> bool:
 
 
 def create(connection: Connection) -> None:
-    """Optuna's tables, in one transaction. RDBStorage takes many, so a race or a kill can leave half."""
+    """Create Optuna's tables in one transaction. RDBStorage takes many, so a kill can leave half of them."""
     import optuna
     from optuna.storages._rdb import models
 
@@ -94,7 +94,7 @@ def attrs_of(connection: Connection, rows: TableClause, study: int) -> dict[str,
 
 
 def attrs_by_study(connection: Connection, rows: TableClause, marker: str) -> dict[str, dict[str, Any]]:
-    """By name, in order of creation, the attrs of every study that has the system attr `marker`."""
+    """Return the attrs of every study that has the system attr `marker`, by name and oldest first."""
     marks = STUDY_SYSTEM_ATTRS.alias()
     query = (
         select(STUDIES.c.study_name, rows.c.key, rows.c.value_json)
@@ -114,7 +114,7 @@ def distinct_system_attr(connection: Connection, key: str) -> list[Any]:
 
 
 def trial_system_attr(connection: Connection, study: int, key: str) -> dict[int, Any]:
-    """By trial number, in order, the attr `key` of the trials that have it."""
+    """Return the attr `key` of the trials that have it, by trial number and in order."""
     rows = TRIAL_SYSTEM_ATTRS
     query = (
         select(TRIALS.c.number, rows.c.value_json)
@@ -131,7 +131,7 @@ def delete_trial_system_attr(connection: Connection, study: int, key: str) -> No
 
 
 def single_objective_studies(connection: Connection) -> dict[str, tuple[int, str]]:
-    """By name, newest first, the id and direction of every study with one objective, ours or not."""
+    """Return the id and direction of every study with one objective, by name and newest first."""
     query = (
         select(STUDIES.c.study_name, STUDIES.c.study_id, DIRECTIONS.c.direction)
         .join_from(STUDIES, DIRECTIONS, STUDIES.c.study_id == DIRECTIONS.c.study_id)
@@ -218,7 +218,7 @@ def append_trials(connection: Connection, study: int, trials: Sequence["FrozenTr
 def _insert(
     connection: Connection, into: TableClause, rows: Iterable[tuple[Any, ...]], skip: int = 0
 ) -> None:
-    """Rows of every column after the first `skip`, straight to the driver."""
+    """Send rows straight to the driver. They fill every column after the first `skip`."""
     names = into.c.keys()[skip:]
     marks = ["?" if connection.dialect.paramstyle == "qmark" else "%s"] * len(names)
     if rows := list(rows):

@@ -1,4 +1,4 @@
-"""A warm start from a stored study."""
+"""This module reads a warm start from a stored study."""
 
 from hpsearch.errors import InputError, unknown_name
 from hpsearch.search.run import params_from

@@ -1,7 +1,7 @@
 """Workers that share a study keep off each other's points, and end the study when no point is left.
 
 A trial's parameters reach the storage one at a time, as its objective asks for them. Until then, other
-workers learn of its point from its claim, which is one of the trial's system attributes.
+workers learn of its point from its reservation, which is one of the trial's system attributes.
 """
 
 import math
@@ -18,7 +18,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 Params = Mapping[str, Any]
 
-CLAIM = "hpsearch:claim"
+RESERVATION = "hpsearch:reservation"
 PAUSE_SECONDS = 0.02
 UNFINISHED = (TrialState.RUNNING, TrialState.WAITING)
 
@@ -33,13 +33,13 @@ def fixed_params(trial: FrozenTrial) -> Params:
     return trial.system_attrs.get("fixed_params", {})
 
 
-def claimed_params(trial: FrozenTrial) -> Params:
-    return trial.system_attrs.get(CLAIM, {})
+def reserved_params(trial: FrozenTrial) -> Params:
+    return trial.system_attrs.get(RESERVATION, {})
 
 
 def expected_params(trial: FrozenTrial) -> Params:
     """Return the parameters that a trial has, together with those that it is going to be given."""
-    return {**claimed_params(trial), **fixed_params(trial), **trial.params}
+    return {**reserved_params(trial), **fixed_params(trial), **trial.params}
 
 
 def takes(trial: FrozenTrial, point: Params) -> bool:
@@ -48,10 +48,12 @@ def takes(trial: FrozenTrial, point: Params) -> bool:
 
 
 def _includes(params: Params, point: Params) -> bool:
-    return bool(point) and all(name in params and plain(params[name]) == plain(point[name]) for name in point)
+    return bool(point) and all(
+        name in params and json_value(params[name]) == json_value(point[name]) for name in point
+    )
 
 
-def plain(value: Any) -> Any:
+def json_value(value: Any) -> Any:
     """Return a value in a form that is hashable, equals itself, and comes back from JSON unchanged."""
     if isinstance(value, np.generic):
         value = value.item()
@@ -60,12 +62,12 @@ def plain(value: Any) -> Any:
     return repr(value)
 
 
-def claim(study: Study, trial: FrozenTrial, choose: Callable[[list[FrozenTrial]], Params]) -> Params:
+def reserve(study: Study, trial: FrozenTrial, choose: Callable[[list[FrozenTrial]], Params]) -> Params:
     """Return the point that `choose` picks, given the study's trials, once no other worker has picked it.
 
-    Optuna's storages offer no lock. So each worker writes its claim and then reads the others', and of two
-    that want one point at least one sees the other. Whoever does withdraws, and chooses again after a
-    random pause. `choose` may still repeat a point on purpose, since only new claims count against it.
+    Optuna's storages offer no lock. So each worker writes its reservation and then reads the others', and
+    of two that want one point at least one sees the other. Whoever does withdraws, and chooses again after
+    a random pause. `choose` may still repeat a point on purpose, since only new reservations count.
     """
     fixed = fixed_params(trial)
     for attempt in count(1):
@@ -74,13 +76,13 @@ def claim(study: Study, trial: FrozenTrial, choose: Callable[[list[FrozenTrial]]
         seen = {other.number: expected_params(other) for other in before if other.state in UNFINISHED}
         if not (point := choose(before)):
             break
-        claimed = {name: plain(fixed.get(name, value)) for name, value in point.items()}
-        study._storage.set_trial_system_attr(trial._trial_id, CLAIM, claimed)
+        reserved = {name: json_value(fixed.get(name, value)) for name, value in point.items()}
+        study._storage.set_trial_system_attr(trial._trial_id, RESERVATION, reserved)
         after = all_trials(study)
         rivals = {*seen, *range(len(before), len(after))} - {trial.number}
-        if not any(takes(after[n], claimed) and not _includes(seen.get(n, {}), claimed) for n in rivals):
+        if not any(takes(after[n], reserved) and not _includes(seen.get(n, {}), reserved) for n in rivals):
             break
-        study._storage.set_trial_system_attr(trial._trial_id, CLAIM, {})
+        study._storage.set_trial_system_attr(trial._trial_id, RESERVATION, {})
         time.sleep(secrets.SystemRandom().uniform(0, attempt * PAUSE_SECONDS))
     return point
 
