@@ -66,7 +66,8 @@ class Visits:
                 self.key(reservations.expected_params(trial)),
                 self.key(reservations.reserved_params(trial)),
             }
-            self.within_space &= all(self.space.get(name) == d for name, d in trial.distributions.items())
+            distributions = trial.distributions.copy()  # Another thread may be adding to a running trial.
+            self.within_space &= all(self.space.get(name) == d for name, d in distributions.items())
             if trial.state.is_finished():
                 self.finished |= keys
             else:

@@ -81,7 +81,7 @@ class Pheromones:
     def path(self, trial: FrozenTrial) -> Iterator[tuple[Node, Decision, int]]:
         """Yield the links that a trial took, in the order in which its parameters were suggested."""
         origin: Node = None
-        for name, value in trial.params.items():
+        for name, value in trial.params.copy().items():  # Another thread may be adding to a running trial.
             decision = Decision(name, trial.distributions[name], self.max_values)
             option = decision.option_of(value)
             yield origin, decision, option
