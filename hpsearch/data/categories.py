@@ -36,8 +36,8 @@ def is_category(column: pd.Series) -> bool:
 
 
 def is_balanced(count: int, others: Collection[int]) -> bool:
-    """Tell whether a value is repeated exactly as often as each of the column's other levels."""
-    return count > 1 and set(others) == {count}
+    """Tell whether a value is repeated as often as each of the column's other levels, to within a tenth."""
+    return count > 1 and len(others) > 0 and all(abs(other - count) <= count // 10 for other in others)
 
 
 def is_as_common(count: int, others: Collection[int]) -> bool:

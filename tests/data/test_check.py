@@ -49,6 +49,13 @@ def test_a_quantity_stepped_evenly_stays(table, name, values):
     assert name in check_data(table.assign(**{name: values}), "y").X
 
 
+def test_columns_of_pandas_own_types_are_inputs(table):
+    table["took"] = pd.to_timedelta(table["a"], "h")
+    table["count"] = pd.array([None, *table["b"].iloc[1:].astype(int)], "Int64")
+    table["at"] = pd.date_range("2024-01-01", periods=40, tz="UTC")
+    assert check_data(table, "y").X.shape == (39, 5)
+
+
 def test_the_only_input_stays_even_if_it_counts(table):
     assert list(check_data(pd.DataFrame({"x": range(40), "y": table["y"]})).X) == ["x"]
 

@@ -286,6 +286,12 @@ def test_a_code_among_measurements_is_missing(table, code):
     assert len(check_data(table).X) == 45
 
 
+def test_a_lone_code_is_missing_if_nothing_else_is_negative(table):
+    table["a"] *= 50
+    table.loc[3, "a"] = -99
+    assert len(check_data(table).X) == 47
+
+
 @pytest.mark.parametrize("code", [9999, -999])
 def test_a_rare_code_among_designed_levels_is_missing(table, code):
     table["a"] = np.tile([10, 20, 30], 16)
@@ -299,6 +305,7 @@ def test_a_rare_code_among_designed_levels_is_missing(table, code):
         [499, 999, 1999, 9999],
         [3, 5, 10, 9999],
         [-999, 0, 10],
+        [*[-999] * 16, *[0] * 15, *[10] * 17],
         [-1, 2, 4, 8],
         [*range(1, 12), 999],
         [*range(11), -99],

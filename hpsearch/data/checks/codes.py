@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hpsearch.data.categories import is_as_common, is_balanced
+from hpsearch.data.checks.columns import numeric_columns
 from hpsearch.wording import listed
 
 MIN_OTHER_VALUES = 8
@@ -23,7 +24,7 @@ def mask_codes(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     A code lies alone beyond all that was measured, and is not a level of a design. It is evident if it is
     all nines, or if it is a round negative number that stands so in several columns.
     """
-    numbers = table.select_dtypes(["floating", "integer"])
+    numbers = numeric_columns(table)
     columns = dict(zip(numbers, numbers.to_numpy(float, na_value=np.nan).T, strict=True))
     suspects: dict[str, set[Hashable]] = {}
     for name, values in columns.items():
@@ -64,12 +65,13 @@ def _isolated_codes(values: np.ndarray) -> Iterator[str]:
         if not any(pattern.fullmatch(text) for pattern in (_ALL_NINES, _ROUND, _DOUBTFUL)):
             continue
         rest = np.unique(values[values != code])
-        is_classic = _ALL_NINES.fullmatch(text) and (code <= -999 or code > 999)
+        is_nines = bool(_ALL_NINES.fullmatch(text))
+        is_classic = is_nines and (code <= -999 or code > 999)
         if len(rest) < (2 if is_classic else MIN_OTHER_VALUES):
             continue
         gap, span = np.abs(rest - code).min(), rest[-1] - rest[0]
         is_apart_by_sign = code < 0 <= rest[0] and gap > np.median(np.diff(rest))
-        if gap > MIN_GAP * span or (is_apart_by_sign and (is_classic or (values == code).sum() > 1)):
+        if gap > MIN_GAP * span or (is_apart_by_sign and (is_nines or (values == code).sum() > 1)):
             yield text
 
 

@@ -42,6 +42,11 @@ def too_sparse(column: pd.Series) -> str | None:
     return f"it is missing in {share:.0%} of the rows{merged_cell_hint(column)}"
 
 
+def numeric_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """Return the columns of plain numbers. NumPy counts durations as integers."""
+    return table.select_dtypes(["floating", "integer"], exclude="timedelta")
+
+
 def is_constant(column: pd.Series) -> bool:
     values = column.to_numpy()
     return bool((values == values[0]).all())
@@ -104,7 +109,7 @@ def _is_only_permutation(table: pd.DataFrame, name: Hashable) -> bool:
 
 def _drives_target(table: pd.DataFrame, name: Hashable, target: Hashable) -> bool:
     """Tell a sweep from a counter: it explains much of what the other columns leave unexplained."""
-    others = table.drop(columns=[name, target]).select_dtypes(["floating", "integer"])
+    others = numeric_columns(table.drop(columns=[name, target]))
     n_others = min(len(table) // 4, MAX_EXPLAINING_COLUMNS)
     rows = pd.concat([table[[target, name]].astype(float), others.iloc[:, :n_others]], axis=1)
     rows = rows[rows.iloc[:, :2].notna().all(axis=1)]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hpsearch.data.categories import is_as_common, is_category
-from hpsearch.data.checks.columns import is_constant
+from hpsearch.data.checks.columns import is_constant, numeric_columns
 from hpsearch.data.names import lines_named
 from hpsearch.wording import counted, listed
 
@@ -23,7 +23,7 @@ def remarks(X: pd.DataFrame, y: pd.Series) -> Iterator[str]:
     if constant := [name for name, column in [*X.items(), (y.name, y)] if is_constant(column)]:
         yield f"Constant in the rows used, so nothing can be learned about it: {listed(constant)}."
     if len(y) >= MIN_ROWS and not is_constant(y):
-        numbers = X.select_dtypes(["floating", "integer"])
+        numbers = numeric_columns(X)
         yield from _suspects(pd.concat([numbers, y], axis=1))
         yield from _near_copies(numbers, y)
 
