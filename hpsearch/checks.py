@@ -1,7 +1,7 @@
 """What a numeric option must be, and the error that says so."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -55,3 +55,15 @@ def require_level(level: object) -> None:
 
 def _range(low: float, high: float) -> str:
     return f"of at least {low:,.15g}" if high == math.inf else f"from {low:,.15g} to {high:,.15g}"
+
+
+def learned_or_fixed(name: str, setting: Any, other_names: Iterable[str] = ()) -> float | None:
+    """Return None for "learn", and else the variance that was given."""
+    if isinstance(setting, str) and setting == "learn":
+        return None
+    if not finite(0).admits(setting):
+        raise InputError(
+            f"{name} must be {', '.join(map(repr, ['learn', *other_names]))} or a variance of at least 0, but got "
+            f"{setting!r}. An error for each row goes to fit(X, y, noise_variance=...)."
+        )
+    return float(setting)

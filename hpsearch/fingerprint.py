@@ -14,7 +14,7 @@ from typing import Any
 import pandas as pd
 from joblib.hashing import NumpyHasher
 
-import hpsearch
+from hpsearch import version
 
 
 def fingerprint(*parts: object) -> str:
@@ -25,7 +25,7 @@ def fingerprint(*parts: object) -> str:
     file, is equal to nothing.
     """
     try:
-        return _Hasher(hash_name="sha1").hash((hpsearch.__version__, *parts))
+        return _Hasher(hash_name="sha1").hash((version.__version__, *parts))
     except Exception:
         return secrets.token_hex(20)
 

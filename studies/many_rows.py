@@ -18,7 +18,7 @@ from hpsearch.report import style
 from studies import common
 
 MODELS = {"local": "LocalGPRegressor", "sparse": "SparseGPRegressor", "exact": "GPRegressor"}
-MOST_EXACT_ROWS = 1000
+MAX_EXACT_ROWS = 1000
 NOISE = 1.0
 PUBLISHED = pd.DataFrame({"model": ["deep GP", "sparse GP, 100 points"], "RMSE": [4.17, 4.40]})
 
@@ -88,7 +88,7 @@ def main() -> None:
             (name, partial(friedman, n, n_test), noise_free)
             for name in MODELS
             for n in sizes
-            if name != "exact" or n <= MOST_EXACT_ROWS
+            if name != "exact" or n <= MAX_EXACT_ROWS
         ]
     )
     growth.to_csv(out / "growth.csv", index=False, float_format="%.4g")

@@ -12,7 +12,7 @@ import hpsearch
 from hpsearch.comparison.execution.executor import Executor
 from hpsearch.comparison.execution.store import Store
 from hpsearch.comparison.execution.task import Outcome, Task
-from hpsearch.search.journal import Journal
+from hpsearch.search.checkpoints import Checkpointer
 from studies import common
 from studies.local_cluster import local_cluster
 
@@ -43,10 +43,10 @@ def seconds_to_coordinate(n_studies: int, file: Path, **where: object) -> float:
     """Per study, when workers do nothing but send back the trials of a search that is already finished."""
     sent: list = []
     search = hpsearch.GPRegressor(sampler="random", n_trials=N_TRIALS, outliers="keep")
-    search.fit(*hpsearch.problems.example(), journal=Journal(send=sent.append))
+    search.fit(*hpsearch.problems.example(), checkpointer=Checkpointer(send=sent.append))
 
-    def echo(progress: object, journal: Journal) -> Outcome:
-        journal.send(progress)
+    def echo(progress: object, checkpointer: Checkpointer) -> Outcome:
+        checkpointer.send(progress)
         return Outcome({"rmse": 1.0})
 
     tasks = [Task(str(number), echo, f"study {number}") for number in range(n_studies + 4)]

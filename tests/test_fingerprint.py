@@ -66,5 +66,5 @@ def test_a_global_that_only_shares_its_name_with_an_attribute_does_not_count():
 
 def test_the_version_counts(monkeypatch):
     before = fingerprint(1)
-    monkeypatch.setattr("hpsearch.__version__", "9")
+    monkeypatch.setattr("hpsearch.version.__version__", "9")
     assert fingerprint(1) != before

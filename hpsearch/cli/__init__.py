@@ -9,9 +9,9 @@ from typing import Annotated
 
 import typer
 
-from hpsearch import __version__
 from hpsearch.cli.output import note, show_warning
 from hpsearch.errors import InputError
+from hpsearch.version import __version__
 
 COMMANDS = ("compare", "fit", "predict", "suggest", "report", "dashboard")
 BAD_INPUT = 2

@@ -29,9 +29,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from hpsearch.data.check import DataCheck
-    from hpsearch.models.base import Surrogate
+    from hpsearch.estimators.surrogate import Surrogate
 
-MOST_INPUTS_SHOWN = 30
+MAX_INPUTS_SHOWN = 30
 
 
 @grouped_options
@@ -89,7 +89,7 @@ def fit(
 
 
 def _start(source: str | None, study: str | None) -> dict[str, float] | None:
-    from hpsearch.models.tuning import start_params
+    from hpsearch.models.starts import start_params
 
     return None if source is None and study is None else start_params(source, study)
 
@@ -115,9 +115,9 @@ def _show(model: "Surrogate", check: "DataCheck", summary: str, format: Format) 
     else:
         say(summary)
         say(f"\nWhich inputs matter (importance: share of the variance; effect: in units of {check.y.name}):")
-        show(_tidy(relevance.head(MOST_INPUTS_SHOWN)), format)
-        if len(relevance) > MOST_INPUTS_SHOWN:
-            say(f"... and {len(relevance) - MOST_INPUTS_SHOWN:,} more with --format csv.")
+        show(_tidy(relevance.head(MAX_INPUTS_SHOWN)), format)
+        if len(relevance) > MAX_INPUTS_SHOWN:
+            say(f"... and {len(relevance) - MAX_INPUTS_SHOWN:,} more with --format csv.")
 
 
 def _tidy(relevance: "pd.DataFrame") -> "pd.DataFrame":

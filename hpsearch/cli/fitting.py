@@ -11,8 +11,8 @@ from hpsearch.errors import InputError
 
 if TYPE_CHECKING:
     from hpsearch.data.check import DataCheck
-    from hpsearch.models.base import Surrogate
-    from hpsearch.models.structure import StructureSelection
+    from hpsearch.estimators.surrogate import Surrogate
+    from hpsearch.structure import StructureSelection
 
 OF_THE_STRUCTURE_SEARCH = ("sampler", "n_trials", "storage")
 CONSTRAINT_OF = {
@@ -61,12 +61,12 @@ class Curves:
 
 
 def fit_model(check: "DataCheck", name: str | None, curves: Curves, options: dict[str, Any]) -> "Surrogate":
-    from hpsearch.models.catalogue import default_model, make_model
+    from hpsearch.estimators.catalogue import default_model, make_model
 
     if not curves.curve:
         name = name or default_model(*check.X.drop_duplicates().shape)[0]
         return make_model(name, **options).fit(check.X, check.y)
-    from hpsearch.models.functional import FunctionalGPRegressor
+    from hpsearch.estimators.functional import FunctionalGPRegressor
 
     options = options | curves.projection() | ({"kernel": name} if name else {})
     return FunctionalGPRegressor(curves.members(check), **options).fit(check.X, check.y)
@@ -75,8 +75,8 @@ def fit_model(check: "DataCheck", name: str | None, curves: Curves, options: dic
 def choose_structure(
     check: "DataCheck", kernel: str | None, curves: Curves, options: dict[str, Any]
 ) -> "StructureSelection":
-    from hpsearch.models.functional import FunctionalGPRegressor
-    from hpsearch.models.structure import select_structure
+    from hpsearch.estimators.functional import FunctionalGPRegressor
+    from hpsearch.structure import select_structure
 
     if "start_from" in options:
         raise InputError("Give --start-from or --select-structure, not both: each structure starts afresh.")

@@ -28,6 +28,6 @@ def predict(
         raise InputError(f"--level must lie between 0 and 1, as in 0.95, but is {level:g}.")
 
     from hpsearch.data.prediction import predict_file
-    from hpsearch.models.saving import load
+    from hpsearch.estimators.catalogue import load
 
     show_chunks(predict_file(load(model), data, level=level, **reading.given()), format)

@@ -22,7 +22,7 @@ def refuse_to_overwrite(out: Path, *sources: Path | str | None) -> None:
 
 def note_model_of_other_table(path: Path, X: "pd.DataFrame", y: "pd.Series") -> bool:
     """Say so, and return True, if the model at `path` learned from rows that this table does not hold."""
-    from hpsearch.models.saving import load
+    from hpsearch.estimators.catalogue import load
 
     try:
         model = load(path)

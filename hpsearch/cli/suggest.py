@@ -24,7 +24,7 @@ from hpsearch.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from hpsearch.models.base import Surrogate
+    from hpsearch.estimators.surrogate import Surrogate
 
 NOTATION = ("missing", "decimal", "dates", "encoding")
 BOUNDS_HELP = "As in temp=20:80, temp=50 or solvent=water,ethanol. Repeatable.  [default: as measured]"
@@ -64,7 +64,7 @@ def suggest(
     steps = {name: _number(text) for name, text in _pairs("--step", step or ())}
     check = checked_table(data, columns, reading)
 
-    from hpsearch.models.suggest import suggest
+    from hpsearch.experiments.suggest import suggest
 
     options = {"target_transform": None if transform == "none" else transform, "outliers": outliers}
     fitted = fit_model(check, model, Curves(), {**options, "random_state": seed})

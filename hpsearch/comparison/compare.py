@@ -14,10 +14,9 @@ from hpsearch.comparison.protocol.methods import methods_of
 from hpsearch.comparison.protocol.plan import ComparisonPlan
 from hpsearch.comparison.result import PARTS, Comparison
 from hpsearch.errors import HpsearchWarning, unknown_name
-from hpsearch.models.catalogue import default_model
-from hpsearch.models.tuning import seed_of
+from hpsearch.estimators.catalogue import default_model
 from hpsearch.passwords import redact
-from hpsearch.search.run import check_budget
+from hpsearch.search.options import check_budget, seed_of
 from hpsearch.search.storage.address import Storage
 from hpsearch.wording import counted
 

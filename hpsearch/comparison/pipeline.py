@@ -22,10 +22,10 @@ from hpsearch.comparison.selection.summary import summarise
 from hpsearch.comparison.storage.formats import KEY_PREFIX, read_comparison, write_comparison
 from hpsearch.comparison.storage.summary_study import claim_summary, fill_summary
 from hpsearch.errors import InputError
-from hpsearch.models.base import Surrogate
+from hpsearch.estimators.surrogate import Surrogate
 from hpsearch.models.saving import write
 from hpsearch.report.wording import listing
-from hpsearch.search.journal import Journal
+from hpsearch.search.checkpoints import Checkpointer
 from hpsearch.search.storage.progress import load_progress, save_progress
 from hpsearch.wording import counted
 
@@ -178,10 +178,10 @@ def _add_model(result: Comparison, results: RunResults, store: Store) -> tuple[b
     run = task.work
     assert isinstance(run, Run)
     study = store.study_of(task)
-    journal = Journal(load_progress(store, study), partial(save_progress, store, study), study)
+    checkpointer = Checkpointer(load_progress(store, study), partial(save_progress, store, study), study)
     file = io.BytesIO()
     try:
-        result.model, rows = _refit(run, results, journal)
+        result.model, rows = _refit(run, results, checkpointer)
         result.model_notes = _model_notes(run, results, len(rows))
         add_drop_check(result, None if data.groups is None else data.groups[rows])
         write(result.model, file)
@@ -193,11 +193,11 @@ def _add_model(result: Comparison, results: RunResults, store: Store) -> tuple[b
     return file.getvalue(), study
 
 
-def _refit(run: Run, results: RunResults, journal: Journal) -> tuple[Surrogate, np.ndarray]:
+def _refit(run: Run, results: RunResults, checkpointer: Checkpointer) -> tuple[Surrogate, np.ndarray]:
     """Under a time budget the search sees as many rows as a run did, and the model then takes in the rest."""
     data = results.plan.data
     searched, rows = run.split(data).train, replace(run, max_settings=None).split(data).train
-    model = run.estimator(data).fit(*data.take(searched), journal=journal)
+    model = run.estimator(data).fit(*data.take(searched), checkpointer=checkpointer)
     if len(searched) < len(rows):
         try:
             return at_params(model, model.params_).fit(*data.take(rows)), rows

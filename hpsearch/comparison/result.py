@@ -16,7 +16,7 @@ from hpsearch.report.summary import summary_html
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from hpsearch.models.base import Surrogate
+    from hpsearch.estimators.surrogate import Surrogate
 
 PARTS = ("model", "objective", "sampler")
 COSTS = ("n_evaluations", "n_gradients", "objective_seconds", "sampler_seconds", "seconds")
@@ -58,7 +58,7 @@ class _LazyModel:
         if result is not None:
             held = vars(result)["_model"]
             if isinstance(held, bytes):
-                from hpsearch.models.saving import load
+                from hpsearch.estimators.catalogue import load
 
                 held = vars(result)["_model"] = load(io.BytesIO(held))
             if held is None and result.no_model:

@@ -23,13 +23,13 @@ from hpsearch.comparison.protocol.scores import SCORES, score
 from hpsearch.comparison.result import COSTS
 from hpsearch.data.frames import as_pandas
 from hpsearch.errors import HpsearchWarning, InputError, unknown_name
+from hpsearch.estimators.catalogue import make_model
+from hpsearch.estimators.surrogate import Surrogate
 from hpsearch.fingerprint import fingerprint
-from hpsearch.models.base import Surrogate
-from hpsearch.models.catalogue import make_model
-from hpsearch.models.tuning import start_params
+from hpsearch.models.starts import start_params
 from hpsearch.passwords import redact
-from hpsearch.search.journal import Journal
-from hpsearch.search.run import check_budget
+from hpsearch.search.checkpoints import Checkpointer
+from hpsearch.search.options import check_budget
 from hpsearch.search.storage.address import Storage
 from hpsearch.wording import counted
 
@@ -245,12 +245,12 @@ class _Fit:
     seed: int
     measure: Measure | None
 
-    def __call__(self, tables: Mapping[str, tuple], journal: Journal) -> Outcome:
+    def __call__(self, tables: Mapping[str, tuple], checkpointer: Checkpointer) -> Outcome:
         X, y, *test = tables[self.table]
         model = with_options(clone(self.estimator), random_state=self.seed)
         sampler = getattr(model, "sampler", None)
         warm_up(model, X, y, key=(type(model), sampler if isinstance(sampler, str) else type(sampler)))
-        model.fit(X, y, journal=journal)
+        model.fit(X, y, checkpointer=checkpointer)
         scales = zip(model.input_names_, model.length_scales_.tolist(), strict=True)
         found = {f"length_scale[{column}]": scale for column, scale in scales}
         search = getattr(model, "search_", None)  # a constant target needs none

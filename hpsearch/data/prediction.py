@@ -20,7 +20,7 @@ from hpsearch.outputs import FilePath
 from hpsearch.wording import counted, listed
 
 if TYPE_CHECKING:
-    from hpsearch.models.base import Surrogate
+    from hpsearch.estimators.surrogate import Surrogate
 
 FLAGS = "flags"
 MAX_LINES_NAMED = 5

@@ -15,7 +15,7 @@ from hpsearch.wording import counted
 Rows = NDArray[np.intp]
 
 FOLDS = 5
-FEWEST_TRAINING_ROWS = 2
+MIN_TRAINING_ROWS = 2
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Splits:
         self.n_units = int(self.units.max(initial=-1)) + 1
         self.n_folds = min(FOLDS, self.n_units)
         self.seed = seed
-        if self.n_units < 2 or len(X) - np.bincount(self.units).max() < FEWEST_TRAINING_ROWS:
+        if self.n_units < 2 or len(X) - np.bincount(self.units).max() < MIN_TRAINING_ROWS:
             together = "identical inputs" if groups is None else "identical inputs or of one group"
             raise InputError(
                 f"Too little data to hold any out: rows with {together} must stay together, which leaves "

@@ -1,4 +1,17 @@
-"""The mathematics: kernels, objectives, factorisation, posterior and optimiser.
+"""The mathematics, on NumPy and SciPy alone.
+
+A model is put together from parts, and each kind of part has a folder:
+
+    maps/        the inputs as the model sees them
+    kernels/     the covariance between two rows
+    noise/       the variance of each measurement
+    warps/       the scale on which the target is modelled
+    objectives/  the criterion that a search minimises
+    inference/   from a model and its rows, the problem to search and the posterior
+    averaging/   several GPs and their weights, as one mixture
+
+The first five know only `inputs`, `parameters` and `linalg/`, and nothing of each other. `model` joins a
+kernel, a mean and a noise. `optimiser/` descends any `problem`, and `acquisition/` chooses new points.
 
 Notation, after Rasmussen and Williams (2006):
 
@@ -10,7 +23,7 @@ Notation, after Rasmussen and Williams (2006):
     F       the basis of the mean: no columns, ones, or ones and the inputs
     r, a    the residual y - F beta, and Q r
     W       dLoss/dK, which a kernel pulls back to the gradient in its own parameters
-    theta   the logarithms of the parameters being searched
+    theta   the coordinates of a search: the logarithm of each positive parameter, and any other as it is
 
 Everything is in the user's units. A change of units only shifts theta, and starts, bounds and priors
 all come from the data, so nothing has to be standardised and converted back.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hpsearch.errors import InputError, unknown_name
-from hpsearch.gp.kernels.inputs import Inputs
+from hpsearch.gp.inputs import Inputs
 from hpsearch.gp.problem import Array
 
 KINDS = ("zero", "constant", "linear")

@@ -25,12 +25,25 @@ class Observations:
     """Minus the log density of the rows about their means, where their noise is known."""
     stretch: float = 1.0
     """What `noise` was multiplied by, when an objective calibrated the whole covariance."""
+    counts: Array | None = None
+    """Each setting has this many measurements. None unless the scatter of replicates was pooled."""
+    scatter: Array | None = None
+    """This is the sum of squares within each setting, over the pooled variance."""
 
     def __len__(self) -> int:
         return len(self.y)
 
+    @property
+    def pooled_noise(self) -> Array:
+        """This is the part of `noise` that the scatter of replicates accounts for."""
+        if self.counts is None:
+            return np.zeros(len(self))
+        return np.minimum(self.stretch * self.repeat_variance / self.counts, self.noise)
+
     def take(self, rows: NDArray[np.intp]) -> "Observations":
-        return Observations(self.X[rows], self.y[rows], self.noise[rows], self.repeat_variance)
+        counts, scatter = (None if part is None else part[rows] for part in (self.counts, self.scatter))
+        X, y, noise = self.X[rows], self.y[rows], self.noise[rows]
+        return Observations(X, y, noise, self.repeat_variance, 0.0, self.stretch, counts, scatter)
 
     def stretched(self, factor: float) -> "Observations":
         if not self.noise.any():
@@ -38,6 +51,7 @@ class Observations:
         return replace(self, noise=self.noise * factor, stretch=self.stretch * factor)
 
     def followed_by(self, other: "Observations") -> "Observations":
+        """The `other` settings count as single measurements, since the pooled variance is not revised."""
         return Observations(
             np.vstack([self.X, other.X]),
             np.concatenate([self.y, other.y]),
@@ -45,6 +59,8 @@ class Observations:
             self.repeat_variance,
             self.replicate_loss + other.replicate_loss,
             self.stretch,
+            None if self.counts is None else np.append(self.counts, np.ones(len(other))),
+            None if self.scatter is None else np.append(self.scatter, np.zeros(len(other))),
         )
 
 
@@ -90,7 +106,16 @@ def observe(
             (precisions * (y - means[setting]) ** 2 - np.log(precisions)).sum() + np.log(totals).sum()
         )
         loss = (loss + (len(y) - len(first)) * math.log(2 * math.pi)) / 2
-    return Observations(X[first], means, np.where(exact, 0.0, 1 / totals), repeat_variance, loss), setting
+    observations = Observations(X[first], means, np.where(exact, 0.0, 1 / totals), repeat_variance, loss)
+    if fixed_noise is None and known is None and repeat_variance:
+        counts, squares = (
+            np.bincount(setting, weights),
+            np.bincount(setting, weights * (y - means[setting]) ** 2),
+        )
+        observations = replace(
+            observations, counts=counts, scatter=squares * (counts - 1).sum() / squares.sum()
+        )
+    return observations, setting
 
 
 def _pool(y: Array, first: NDArray[np.intp], setting: NDArray[np.intp], known: Array) -> tuple[Array, float]:
@@ -108,3 +133,10 @@ def _pool(y: Array, first: NDArray[np.intp], setting: NDArray[np.intp], known: A
     expected = (weights * known * (1 - 1 / counts[setting])).sum()
     excess = max((weights * deviations**2).sum() - expected, 0.0) / freedom
     return weights, float(excess * min(1.0, np.mean(counts > 1) / REPEATED_SHARE_TRUSTED))
+
+
+def sample_of(n_rows: int, most: int, seed: int = 0) -> NDArray[np.intp]:
+    """Return row numbers in order: all of them, or `most` at random."""
+    if n_rows <= most:
+        return np.arange(n_rows)
+    return np.sort(np.random.default_rng(seed).choice(n_rows, most, replace=False))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from hpsearch.gp.maps.base import InputMap
 from hpsearch.gp.problem import Array
 
 CHUNK_CELLS = 2**21  # of a cross-covariance, so that memory does not grow with the number of queries
@@ -16,7 +17,13 @@ class Predictive(ABC):
 
     signal_variance: float
     noise_variance: float
-    """What a new measurement adds to the function's variance."""
+    """A new measurement at a typical point adds this to the function's variance."""
+    jitter = 0.0
+    """This variance was added to the noise for the sake of the factorisation."""
+
+    def noise_at(self, X: Array) -> Array:
+        """Return what a new measurement at each row adds to the function's variance."""
+        return np.full(len(X), self.noise_variance)
 
     @abstractmethod
     def moments(self, X: Array) -> tuple[Array, Array]:
@@ -53,10 +60,11 @@ class Predictive(ABC):
 class Flat(Predictive):
     """The prediction for a target that never varies."""
 
-    signal_variance = noise_variance = 0.0
+    signal_variance = 0.0
+    log_marginal_likelihood = np.inf
 
-    def __init__(self, level: float, n_rows: int) -> None:
-        self.level, self.n_rows = level, n_rows
+    def __init__(self, level: float, n_rows: int, noise_variance: float = 0.0) -> None:
+        self.level, self.n_rows, self.noise_variance = level, n_rows, noise_variance
 
     def moments(self, X: Array) -> tuple[Array, Array]:
         return np.full(len(X), self.level), np.zeros(len(X))
@@ -66,6 +74,40 @@ class Flat(Predictive):
 
     def left_out(self) -> tuple[Array, Array]:
         return np.full(self.n_rows, self.level), np.zeros(self.n_rows)
+
+
+class Mapped(Predictive):
+    """A GP of the features that a map gives, asked about the table's own columns."""
+
+    def __init__(self, gp: Predictive, input_map: InputMap, X: Array) -> None:
+        """The length scales are read off at the rows of `X`."""
+        self.gp, self.input_map, self.X = gp, input_map, X
+        self.signal_variance, self.noise_variance = gp.signal_variance, gp.noise_variance
+
+    def mean(self, X: Array) -> Array:
+        return self.gp.mean(self.input_map.apply(X))
+
+    def moments(self, X: Array) -> tuple[Array, Array]:
+        return self.gp.moments(self.input_map.apply(X))
+
+    def covariance(self, X: Array) -> Array:
+        return self.gp.covariance(self.input_map.apply(X))
+
+    def noise_at(self, X: Array) -> Array:
+        return self.gp.noise_at(self.input_map.apply(X))
+
+    def left_out(self) -> tuple[Array, Array]:
+        return self.gp.left_out()
+
+    def left_out_at(self, points: NDArray[np.intp]) -> tuple[Array, Array]:
+        return self.gp.left_out_at(points)
+
+    def cost(self, n_rows: int) -> int:
+        return self.gp.cost(n_rows)
+
+    def length_scales(self) -> dict[int, float]:
+        by_feature = self.gp.length_scales()
+        return self.input_map.length_scales(by_feature, self.X) if by_feature else {}
 
 
 def chunks(X: Array, n_training: int) -> Iterator[Array]:

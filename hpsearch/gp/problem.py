@@ -1,42 +1,16 @@
-"""What a search sees of a model: named positive parameters and a loss to minimise over their logs."""
+"""What a search sees of a model: named parameters, and a loss to minimise over their coordinates."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Protocol
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NoReturn, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
-
-
-@dataclass(frozen=True)
-class Parameter:
-    """A positive hyperparameter in the user's units. Searches move its logarithm."""
-
-    name: str
-    start: float
-    low: float
-    high: float
-    median: float = 1.0
-    """Of the weak prior."""
-    spread: float = 1.0
-    """Of that prior and of restarts, on the log scale."""
-    probes: tuple[float, float] = (1.0, 1.0)
-    """Multiples of the start for the first two restarts, which look for a rough and a smooth function."""
-    finest: float | None = None
-    """For a length scale, if the rows are dense enough to show far finer detail than the probes seek."""
-    suggested: float | None = None
-    """The start that the data suggests, if the user gave another. Restarts are placed around it."""
-
-    @property
-    def fixed(self) -> bool:
-        return self.low == self.high
-
-    def fixed_at(self, value: float | None) -> "Parameter":
-        """None leaves it as it is."""
-        return self if value is None else replace(self, start=value, low=value, high=value)
+from hpsearch.errors import InputError
+from hpsearch.gp.parameters import Array as Array
+from hpsearch.gp.parameters import Parameter as Parameter
 
 
 class Evaluation(Protocol):
@@ -44,47 +18,117 @@ class Evaluation(Protocol):
 
     @property
     def value(self) -> float:
-        """Infinite where the covariance cannot be factorised."""
+        """The loss is infinite where the covariance cannot be factorised."""
 
     def derivatives(self) -> tuple[Array, Array | None]:
-        """The gradient, and a positive semi-definite stand-in for the Hessian if one is on offer."""
+        """Return the gradient, and a positive semi-definite approximation to the Hessian if there is one."""
 
     def gradient(self) -> Array:
-        """The gradient alone."""
+        """Return the gradient alone."""
 
 
-class Problem(ABC):
-    """A loss over `theta`, the logarithms of the free parameters."""
+@dataclass(frozen=True)
+class Value:
+    """An evaluation without derivatives."""
 
-    nats_per_unit = 1.0
-    """What a change of 1 in the loss is worth, so that stopping rules can be given in nats."""
-    default_restarts = 2
+    value: float
+    attrs: dict[str, Any] = field(default_factory=dict)
+    """The trial shows these. One called "failure" says why there is no value, and fails the trial."""
 
-    def __init__(self, parameters: Sequence[Parameter], n_rows: int) -> None:
+    def derivatives(self) -> NoReturn:
+        raise TypeError("Whole numbers and choices have no gradient.")
+
+    gradient = derivatives
+
+
+class Space:
+    """The free parameters of a problem, without its data: enough to name a point, and light to send.
+
+    A coordinate is NaN where other choices leave its parameter without meaning.
+    """
+
+    def __init__(
+        self,
+        parameters: Sequence[Parameter],
+        n_rows: int,
+        direction: Literal["minimize", "maximize"] = "minimize",
+    ) -> None:
         self.parameters = tuple(parameter for parameter in parameters if not parameter.fixed)
         self.n_rows = n_rows
-        table = np.log([(p.start, p.suggested or p.start, p.low, p.high) for p in self.parameters])
-        self.start, self.home, self.lower, self.upper = table.reshape(-1, 4).T.copy()
+        self.direction = direction
+        """A study that maximises shows minus the loss."""
+        self._plain = [i for i, p in enumerate(self.parameters) if not p.is_logarithmic]
+        table = [(p.start, p.suggested or p.start, p.low, p.high) for p in self.parameters]
+        corners = self._coordinates(np.array(table, dtype=float).reshape(-1, 4))
+        self.start, self.default_start, self.lower, self.upper = corners.T.copy()
+
+    def numbers_at(self, theta: Array) -> Array:
+        if not self._plain:
+            return np.exp(theta)
+        numbers = np.exp(np.minimum(theta, 700.0))
+        numbers[self._plain] = theta[self._plain]
+        return numbers
+
+    def params_of(self, theta: Array, *, relaxed: bool = False) -> dict[str, Any]:
+        """Return the parameters of the trial at `theta`. If `relaxed`, counts are not rounded."""
+        pairs = zip(self.parameters, self.numbers_at(theta).tolist(), strict=True)
+        return {p.name: p.value_of(number, relaxed) for p, number in pairs if not math.isnan(number)}
+
+    def theta_of(self, params: Mapping[str, Any]) -> Array:
+        """Return the point nearest to `params` in the box. A parameter they do not name takes its start."""
+        return self._coordinates(np.array([p.number_of(params.get(p.name)) for p in self.parameters], float))
+
+    def start_at(self, params: Mapping[str, Any]) -> Array:
+        """Return `theta_of` a user's `params`, having refused any that is not of its parameter's kind."""
+        for p in self.parameters:
+            value = params.get(p.name, p.value_of(p.start))
+            if p.domain != "choice" and (isinstance(value, str) or (p.is_logarithmic and value < 0)):
+                wanted = "a number of at least 0" if p.is_logarithmic else "a number"
+                raise InputError(f"The start for {p.name!r} must be {wanted}; got {value!r}.")
+        return self.theta_of(params)
+
+    def suggest(self, ask: Callable[[Parameter], Any]) -> Array:
+        """Return the point that `ask` chooses, one parameter after another."""
+        return self.theta_of({parameter.name: ask(parameter) for parameter in self.parameters})
+
+    def _coordinates(self, numbers: Array) -> Array:
+        plain, numbers[self._plain] = numbers[self._plain], 1.0
+        theta = np.log(numbers)
+        theta[self._plain] = plain
+        return theta
+
+
+class Problem(Space, ABC):
+    """A loss over `theta`, the coordinates of the free parameters."""
+
+    nats_per_unit = 1.0
+    """A change of 1 in the loss is worth this much, so that stopping rules can be given in nats."""
+    default_restarts = 2
+    default_trials: int | None = None
+    start_is_tuned = False
+    """A black-box sampler tries `start` only if it is known to be good."""
+    is_differentiable = True
+    n_points: float = math.inf
+    """A search of a finite space ends when it has seen this many. A larger budget extends its study."""
+    batch_size = 1
+    """This many trials may be asked for at once, and evaluated side by side."""
+
+    @property
+    def is_finite(self) -> bool:
+        return self.n_points < math.inf
 
     @abstractmethod
     def evaluate(self, theta: Array) -> Evaluation: ...
 
     def on_subset(self, n_rows: int) -> "Problem | None":
-        """The same parameters scored on fewer rows, for racing restarts; None if that saves nothing."""
+        """Return the same parameters scored on fewer rows, or None if that saves nothing."""
         return None
 
     def value(self, theta: Array) -> float:
+        """Return the loss at `theta`."""
         return self.evaluate(np.asarray(theta, dtype=float)).value
 
     def value_and_grad(self, theta: Array) -> tuple[float, Array]:
+        """Return the loss at `theta`, and its gradient."""
         evaluation = self.evaluate(np.asarray(theta, dtype=float))
         return evaluation.value, evaluation.gradient()
-
-    def params_of(self, theta: Array) -> dict[str, float]:
-        """Trial parameters. Clipped, because exp(log(x)) can exceed x and Optuna would refuse it."""
-        values = np.exp(theta).tolist()
-        return {p.name: min(max(v, p.low), p.high) for p, v in zip(self.parameters, values, strict=True)}
-
-    def theta_of(self, params: Mapping[str, float]) -> Array:
-        """The point nearest to `params` in the box; a parameter they do not name takes its start."""
-        return np.log([min(max(params.get(p.name, p.start), p.low), p.high) for p in self.parameters])

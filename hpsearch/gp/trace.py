@@ -3,14 +3,16 @@
 import math
 import sys
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
-from hpsearch.gp.problem import Array, Evaluation, Problem
+from hpsearch.gp.problem import Array, Evaluation, Problem, Value
 
 # Cost is processor time: waiting for a core that another worker holds is not the method's fault.
 # Work that is held to one thread sets `time.thread_time`, which leaves out a worker's own threads too.
@@ -43,6 +45,10 @@ class Step:
     differentiated: bool = False
     gradient: Array | None = None
     curvature: Array | None = None
+    attrs: dict[str, Any] = field(default_factory=dict)
+
+    def is_at(self, theta: Array, rows: int | None) -> bool:
+        return self.rows == rows and np.allclose(self.theta, theta, rtol=0, atol=1e-9, equal_nan=True)
 
 
 class Trace:
@@ -59,18 +65,20 @@ class Trace:
         timeout: float | None = None,
         replay: Iterable[Step] = (),
         on_step: Callable[[Step], None] | None = None,
+        setup_seconds: float = 0.0,
     ) -> None:
+        """The `setup_seconds` that preceded the search count as the sampler's, before its first trial."""
         self.steps: list[Step] = []
         self.max_evaluations = math.inf if max_evaluations is None else max_evaluations
         self.deadline = math.inf if timeout is None else time.monotonic() + timeout
         self.latest: Evaluation | None = None
         """Behind the last step, unless it was replayed: its factorisation need not be made again."""
-        self._replay: Iterator[Step] = iter(replay)
+        self._replay = deque(replay)
         self._on_step = on_step
         self._unreported: Step | None = None
         self._problem: Problem | None = None
         self._rationed = self._has_result = False
-        self._mark = clock()
+        self._mark = clock() - setup_seconds
 
     @property
     def best(self) -> Step | None:
@@ -84,6 +92,15 @@ class Trace:
         may_stop = self._rationed or self._has_result
         return len(self.steps) >= self.max_evaluations or (may_stop and time.monotonic() > self.deadline)
 
+    @property
+    def wall_deadline(self) -> float:
+        """The deadline as a Unix time, since a worker's monotonic clock need not agree with this one."""
+        return time.time() + self.deadline - time.monotonic()
+
+    @property
+    def is_replaying(self) -> bool:
+        return bool(self._replay)
+
     @contextmanager
     def rationed(self, share: float) -> Iterator[None]:
         """Allow only this share of what is left of the budget."""
@@ -95,20 +112,27 @@ class Trace:
         finally:
             (self.max_evaluations, self.deadline), self._rationed = whole, False
 
-    def evaluate(self, problem: Problem, theta: Array, *, subset: bool = False) -> float:
-        if self.spent:
+    def evaluate(
+        self, problem: Problem, theta: Array, *, subset: bool = False, known: Step | None = None
+    ) -> float:
+        """A step that is `known` already, as a repeat or from a worker, is recorded without an evaluation."""
+        if self.spent and known is None:
             raise BudgetSpent
         self.flush()
         self._problem, self.latest = problem, None
         rows = problem.n_rows if subset else None
-        step = next(self._replay, None)
-        if step is not None and step.rows == rows and np.allclose(step.theta, theta, rtol=0, atol=1e-9):
+        if self._replay and self._replay[0].is_at(theta, rows):
+            step = self._replay.popleft()
             self._lap()
         else:
-            self._replay = iter(())
+            self._replay.clear()
             sampler_seconds = self._lap()
-            self.latest = problem.evaluate(theta)
-            step = Step(theta.copy(), self.latest.value, rows, self._lap(), sampler_seconds)
+            if known is None:
+                self.latest = problem.evaluate(theta)
+                attrs = dict(self.latest.attrs) if isinstance(self.latest, Value) else {}
+                step = Step(theta.copy(), self.latest.value, rows, self._lap(), sampler_seconds, attrs=attrs)
+            else:
+                step = replace(known, theta=theta.copy(), sampler_seconds=sampler_seconds)
             self._unreported = step
         self._append(step)
         return step.value
@@ -136,7 +160,7 @@ class Trace:
         self.flush()
         self.latest = None
         for step in steps:
-            stored = next(self._replay, None)
+            stored = self._replay.popleft() if self._replay else None
             self._append(stored or step)
             self._unreported = None if stored else step
             self.flush()

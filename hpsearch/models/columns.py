@@ -1,17 +1,16 @@
 """A user's table as a matrix of numbers, and back."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pandas.api import types
-from sklearn.utils import check_array
 
 from hpsearch.data.frames import as_pandas
 from hpsearch.errors import InputError
-from hpsearch.gp.kernels.inputs import varies
+from hpsearch.gp.inputs import varies
 from hpsearch.gp.problem import Array
 
 DAY = pd.Timedelta(days=1)
@@ -35,7 +34,7 @@ class Columns:
     """Whether the names are the user's, so that a table is matched by name and not by position."""
     low: Array
     high: Array
-    units: list[str] = field(default_factory=list)
+    units: list[str]
     """Of each column, as its table gave it; "" where none is known."""
 
     @classmethod
@@ -125,7 +124,7 @@ class Columns:
                 f"It has {list(X.columns[:20])}: add or rename them."
             )
         given = _units_of(X)
-        for name, unit in zip(self.names, self.units, strict=False):
+        for name, unit in zip(self.names, self.units, strict=True):
             if unit and given.get(name, unit) != unit:
                 raise InputError(
                     f"Column {name!r} is in {given[name]}, but the model learned it in {unit}. "
@@ -196,6 +195,8 @@ def _numbers(X: Any) -> Array:
         isinstance(X, np.ndarray) and X.dtype.kind in "mM"
     ):  # as numbers, they would depend on the array's unit
         raise InputError("X is an array of dates or durations: pass pandas.DataFrame(X).")
+    from sklearn.utils import check_array  # slow to import, and its messages are the ones users know
+
     try:
         return check_array(unmasked(X), dtype=np.float64, ensure_all_finite=False, input_name="X")
     except ValueError as error:

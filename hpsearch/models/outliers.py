@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hpsearch.gp.problem import Array
-from hpsearch.models.fitted import Fitted
+from hpsearch.models.result import FitResult
 
-FEWEST_ROWS = 8
-MOST_SUSPECTS = 10
+MIN_ROWS = 8
+MAX_SUSPECTS = 10
 ROUNDS = 2
 SUSPECT_IN_MEDIANS = 7.0
 SUSPECT_IN_SPREADS = 0.5  # of the target: a smaller error cannot ruin a model
@@ -25,7 +25,7 @@ SUPPORTING_Z = 3.0
 SUPPORTING_SHARE = 0.08  # of the suspect's own residual
 
 
-def without_outliers(fit: Fitted, refit: Callable[[list[int]], Fitted]) -> Fitted:
+def without_outliers(fit: FitResult, refit: Callable[[list[int]], FitResult]) -> FitResult:
     """`fit` itself, or the result of `refit` on the positions of the rows to set aside."""
     suspects: list[int] = []
     trial = fit
@@ -43,14 +43,14 @@ def without_outliers(fit: Fitted, refit: Callable[[list[int]], Fitted]) -> Fitte
     return fit
 
 
-def _suspects(fit: Fitted) -> list[int]:
+def _suspects(fit: FitResult) -> list[int]:
     """By three measures, since a fit that has bent itself to an outlier can hide it from any one."""
     y, z = fit.modelled.y[fit.kept], fit.standardised_residuals[fit.kept]
-    if len(y) < FEWEST_ROWS or not fit.posterior.signal_variance:
+    if len(y) < MIN_ROWS or not fit.posterior.signal_variance:
         return []
     errors = np.abs(np.nan_to_num(y - fit.left_out[0][fit.kept]))
     extremes = np.abs(y - np.median(y))
-    farthest = np.argsort(extremes)[-MOST_SUSPECTS:]  # a model of many rows has scored only a sample
+    farthest = np.argsort(extremes)[-MAX_SUSPECTS:]  # a model of many rows has scored only a sample
     errors[farthest] = np.abs(np.nan_to_num(fit.residuals_at(fit.kept[farthest])[0]))
     found = np.unique(np.concatenate([_dominant(values) for values in (np.nan_to_num(z), errors, extremes)]))
     # An extreme value that the other rows largely foresee is part of the pattern.
@@ -61,21 +61,21 @@ def _suspects(fit: Fitted) -> list[int]:
 def _dominant(values: Array) -> NDArray[np.intp]:
     """The few largest, if they are far from typical and make up much of the sum of squares."""
     squares = values**2
-    worst = np.argsort(-squares)[: min(MOST_SUSPECTS, len(values) // FEWEST_ROWS)]
+    worst = np.argsort(-squares)[: min(MAX_SUSPECTS, len(values) // MIN_ROWS)]
     worst = worst[squares[worst] > max(SUSPECT_IN_MEDIANS**2 * np.median(squares), squares[worst[0]] / 3)]
     dominates = squares[worst].sum() > DOMINANT_SHARE * squares.sum()
     return worst if dominates else worst[:0]
 
 
-def _is_gross(fit: Fitted, row: int) -> bool:
+def _is_gross(fit: FitResult, row: int) -> bool:
     if not fit.posterior.signal_variance:  # the one event in a flat record is the signal, not a slip
         return False
     z = np.abs(fit.standardised_residuals)
-    few_rows = 1 + 2 * len(fit.learned.params) / len(fit.kept)
+    few_rows = 1 + 2 * len(fit.params) / len(fit.kept)
     return bool(z[row] > max(GROSS_Z * few_rows, GROSS_IN_WORST_OTHERS * np.nanmax(z[fit.kept])))
 
 
-def _is_supported(fit: Fitted, row: int) -> bool:
+def _is_supported(fit: FitResult, row: int) -> bool:
     data, scales = fit.modelled, fit.posterior.length_scales()
     used = list(scales) or np.flatnonzero(~data.columns.constant).tolist()
     units = np.array(list(scales.values())) if scales else data.X[:, used].std(axis=0)

@@ -1,5 +1,6 @@
 """The rows a model learns from, checked and encoded."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,8 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hpsearch.errors import InputError
-from hpsearch.gp.kernels.inputs import varies
+from hpsearch.gp.inputs import varies
 from hpsearch.gp.problem import Array
+from hpsearch.gp.warps import Warp
 from hpsearch.models.columns import Columns, require_finite, unmasked
 
 
@@ -18,10 +20,11 @@ class Training:
     columns: Columns
     X: Array
     y: Array
-    known: Array | None = None
-    """Each row's known error variance."""
+    noise_variance: Array | None = None
+    """Each row has this known error variance."""
     gradients: Array | None = None
-    """Of the target in each input, for the models that use them."""
+    """These are the slopes of the target in each input, for the parts that use them."""
+    target: str = "y"
 
     @classmethod
     def of(cls, X: Any, y: Any, noise_variance: Any = None, gradients: Any = None) -> "Training":
@@ -38,38 +41,72 @@ class Training:
         cls, columns: Columns, X: Array, y: Any, noise_variance: Any = None, gradients: Any = None
     ) -> "Training":
         """Everything is copied: the caller may go on to change its arrays."""
-        targets = per_row(y, len(X), str(getattr(y, "name", None) or "y"))
-        known = None
+        target = "y" if getattr(y, "name", None) is None else str(y.name)
+        targets = per_row(y, len(X), target)
+        errors = None
         if noise_variance is not None:
             each = np.full(len(X), noise_variance) if np.ndim(noise_variance) == 0 else noise_variance
-            known = per_row(each, len(X), "noise_variance")
-            if (known < 0).any():
-                raise InputError(f"noise_variance is negative in row {known.argmin()}: give variances.")
+            errors = per_row(each, len(X), "noise_variance")
+            if (errors < 0).any():
+                raise InputError(f"noise_variance is negative in row {errors.argmin()}: give variances.")
         if gradients is not None:
             gradients = replace(columns, kinds=["number"] * X.shape[1]).encode(gradients).copy()
             if len(gradients) != len(X):
                 raise InputError(f"X has {len(X)} rows but gradients has {len(gradients)}: give one per row.")
-        return cls(columns, X.copy(), targets, known, gradients)
+        return cls(columns, X.copy(), targets, errors, gradients, target)
 
     @property
     def is_flat(self) -> bool:
         return not varies(self.y.min(), self.y.max())
 
     def take(self, rows: NDArray[np.intp]) -> "Training":
-        known, gradients = (None if part is None else part[rows] for part in (self.known, self.gradients))
-        return Training(self.columns, self.X[rows], self.y[rows], known, gradients)
+        errors, gradients = (
+            None if part is None else part[rows] for part in (self.noise_variance, self.gradients)
+        )
+        return Training(self.columns, self.X[rows], self.y[rows], errors, gradients, self.target)
 
-    def logged(self) -> "Training":
-        """With the logarithm as the target; errors and gradients follow to first order."""
-        if (self.y <= 0).any():
-            row = int(self.y.argmin())
+    def subset(self, rows: NDArray[np.intp]) -> "Training":
+        """Take these rows as a table of their own, whose columns span only their ranges."""
+        taken = self.take(rows)
+        return replace(taken, columns=self.columns.spanning(taken.X))
+
+    def without(self, rows: Sequence[int]) -> "Training":
+        return self.take(np.delete(np.arange(len(self.y)), rows)) if len(rows) else self
+
+    def followed_by(self, new: "Training") -> "Training":
+        """The columns become those of the `new` rows, which must have admitted these."""
+        errors = None
+        if new.noise_variance is not None:
+            own = np.zeros(len(self.y)) if self.noise_variance is None else self.noise_variance
+            errors = np.concatenate([own, new.noise_variance])
+        return Training(
+            new.columns, np.vstack([self.X, new.X]), np.append(self.y, new.y), errors, None, self.target
+        )
+
+    def warped(self, warp: Warp) -> "Training":
+        """Return the rows on the modelled scale. Errors and gradients follow to first order."""
+        if warp.is_identity:
+            return self
+        if not (admitted := warp.admits(self.y)).all():
+            row = int(np.where(admitted, np.inf, self.y).argmin())
             raise InputError(
-                f"The log transform needs a positive target, but row {row} has {self.y[row]:g}. "
+                f"The {warp.words} needs {warp.needs}, but row {row} has {self.y[row]:g}. "
                 "Use target_transform='auto' or None."
             )
-        known = None if self.known is None else self.known / self.y**2
-        gradients = None if self.gradients is None else self.gradients / self.y[:, None]
-        return Training(self.columns, self.X, np.log(self.y), known, gradients)
+        slope = warp.slope(self.y)
+        errors = None if self.noise_variance is None else self.noise_variance * slope**2
+        gradients = None if self.gradients is None else self.gradients * slope[:, None]
+        return Training(self.columns, self.X, warp.forward(self.y), errors, gradients, self.target)
+
+    def is_within(self, X: pd.DataFrame, y: pd.Series) -> bool:
+        """Return whether a table has these columns and holds all these rows, perhaps among others."""
+        if (list(map(str, X.columns)), str(y.name)) != (self.columns.names, self.target):
+            return False
+        try:
+            theirs = np.column_stack([self.columns.encode(X), y])
+        except InputError:
+            return False
+        return set(map(tuple, np.column_stack([self.X, self.y]).tolist())) <= set(map(tuple, theirs.tolist()))
 
 
 def require_aligned(X: Any, y: Any, name: str = "y") -> None:

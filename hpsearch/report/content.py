@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 import pandas as pd
 
 if TYPE_CHECKING:
-    from hpsearch.models.base import Surrogate
+    from hpsearch.estimators.surrogate import Surrogate
 
 NOTICEABLE = 0.01
 """An input with a smaller share of the variation than this is called slight."""

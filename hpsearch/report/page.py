@@ -11,9 +11,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 from matplotlib.figure import Figure
 
-from hpsearch import __version__, outputs
+from hpsearch import outputs
 from hpsearch.report import sections, wording
 from hpsearch.report.content import ReportContent
+from hpsearch.version import __version__
 from hpsearch.wording import counted
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hpsearch.data.checks.columns import is_category
-from hpsearch.models.relevance.probe import scalars_of
+from hpsearch.analysis.probe import scalars_of
 from hpsearch.report import plots
 from hpsearch.report.content import NOTICEABLE, ReportContent
 from hpsearch.report.figures.drivers import relative_length_scales

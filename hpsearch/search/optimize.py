@@ -9,13 +9,15 @@ from optuna.storages import RDBStorage
 from optuna.trial import FrozenTrial
 
 from hpsearch.errors import InputError
+from hpsearch.gp.linalg.threads import threads_for
 from hpsearch.gp.problem import Problem
-from hpsearch.gp.threads import threads_for
 from hpsearch.gp.trace import Step
 from hpsearch.passwords import redact
 from hpsearch.search import samplers
-from hpsearch.search.journal import Journal, Progress
-from hpsearch.search.run import Search, check_budget, params_from, run_search
+from hpsearch.search.checkpoints import Checkpointer, Progress
+from hpsearch.search.options import SearchOptions, check_budget, params_from, seed_of
+from hpsearch.search.result import Search
+from hpsearch.search.run import search
 from hpsearch.search.storage import schema
 from hpsearch.search.storage.connection import explained
 from hpsearch.search.trials import steps_of, trials_of
@@ -41,7 +43,7 @@ def optimize(
     """
     _check(study, objective)
     check_budget(seed=seed)
-    starts = [] if start_from is None else [objective.theta_of(params_from(start_from))]
+    starts = [] if start_from is None else [objective.start_at(params_from(start_from))]
     history = list(steps_of(study, objective))
     if best := min(history, key=lambda step: step.value, default=None):
         _check_same_objective(study, objective, best)
@@ -57,20 +59,12 @@ def optimize(
         if progress.notes:
             study.set_user_attr("notes", " ".join(progress.notes))
 
+    checkpointer = Checkpointer(send=append_new, name=study.study_name)
+    options = SearchOptions(
+        sampler, n_trials, n_restarts, timeout, tol, n_jobs, seed_of(seed), checkpointer=checkpointer
+    )
     with threads_for(objective.n_rows):
-        return run_search(
-            objective,
-            sampler,
-            n_trials=n_trials,
-            n_restarts=n_restarts,
-            timeout=timeout,
-            tol=tol,
-            n_jobs=n_jobs,
-            seed=seed,
-            starts=starts,
-            journal=Journal(send=append_new, name=study.study_name),
-            history=history,
-        )
+        return search(objective, options, starts=starts, history=history)
 
 
 def _check(study: optuna.Study, objective: Problem) -> None:

@@ -7,18 +7,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from hpsearch.errors import InputError
-from hpsearch.gp.problem import Array, Evaluation, Problem
+from hpsearch.gp.problem import Space
 from hpsearch.gp.trace import Trace
 
 if TYPE_CHECKING:
     import optuna
-
-
-class Space(Problem):
-    """A problem's parameters without its data: enough to name a point, and light enough to send."""
-
-    def evaluate(self, theta: Array) -> Evaluation:
-        raise TypeError("A space has no data to evaluate on.")
 
 
 class Search:
@@ -26,6 +19,8 @@ class Search:
 
     def __init__(self, space: Space, trace: Trace, notes: Sequence[str] = (), name: str = "search") -> None:
         best = trace.best
+        if best is None and "failure" in (attrs := trace.steps[0].attrs):
+            raise InputError(f"None of the {len(trace.steps)} trials could be fitted. {attrs['failure']}")
         if best is None:
             raise InputError(
                 f"The covariance could not be factorised at any of the {len(trace.steps)} points tried. "
@@ -36,7 +31,7 @@ class Search:
         self._ended = time.time()
 
     @property
-    def best_params(self) -> dict[str, float]:
+    def best_params(self) -> dict[str, Any]:
         return self.space.params_of(self.best_theta)
 
     @property
@@ -59,7 +54,7 @@ class Search:
     def seconds(self) -> float:
         return self.objective_seconds + self.sampler_seconds
 
-    def improvements(self) -> list[tuple[int, float, dict[str, float]]]:
+    def improvements(self) -> list[tuple[int, float, dict[str, Any]]]:
         """The evaluations and seconds spent by the time of each new best, and its parameters."""
         found, best, seconds = [], math.inf, 0.0
         for count, step in enumerate(self.trace.steps, start=1):
@@ -74,14 +69,14 @@ class Search:
         """In memory, with one trial per evaluation. Built on first use, since Optuna is slow to import."""
         from hpsearch.search.trials import memory_study, trials_of
 
-        study = memory_study(self.name)
+        study = memory_study(self.name, direction=self.space.direction)
         study.add_trials(trials_of(self.space, self.trace.steps, self._ended))
         if self.notes:
             study.set_user_attr("notes", " ".join(self.notes))
         return study
 
     def __getstate__(self) -> dict[str, Any]:
-        # A live trace also holds the data, a factorisation and the journal's connection.
+        # A live trace also holds the data, a factorisation and the checkpointer's connection.
         steps_alone = Trace()
         steps_alone.steps = self.trace.steps
         return {**self.__dict__, "trace": steps_alone}

@@ -7,57 +7,71 @@ from datetime import datetime
 from typing import Any, Literal
 
 import optuna
-from optuna.distributions import BaseDistribution, FloatDistribution
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.samplers import BaseSampler
 from optuna.trial import BaseTrial, FrozenTrial, TrialState
 
 from hpsearch.errors import InputError
-from hpsearch.gp.problem import Array, Problem
+from hpsearch.gp.problem import Array, Parameter, Space
 from hpsearch.gp.trace import Step
 
 FAILURE = "The covariance matrix could not be factorised at these parameters."
 
 
-def distributions_of(problem: Problem) -> dict[str, BaseDistribution]:
-    return {p.name: FloatDistribution(p.low, p.high, log=True) for p in problem.parameters}
+def distributions_of(space: Space, *, relaxed: bool = False) -> dict[str, BaseDistribution]:
+    """Samplers get them `relaxed`: a count is then any number in its range, and is rounded afterwards."""
+
+    def distribution(p: Parameter) -> BaseDistribution:
+        if p.domain == "choice":
+            return CategoricalDistribution(p.choices)
+        if p.domain == "integer" or (p.domain == "count" and not relaxed):
+            return IntDistribution(int(p.low), int(p.high), log=p.is_logarithmic)
+        return FloatDistribution(p.low, p.high, log=p.is_logarithmic)
+
+    return {parameter.name: distribution(parameter) for parameter in space.parameters}
 
 
-def suggest_theta(trial: BaseTrial, problem: Problem) -> Array:
-    """The point that an Optuna trial suggests."""
-    return problem.theta_of(
-        {p.name: trial.suggest_float(p.name, p.low, p.high, log=True) for p in problem.parameters}
-    )
+def suggest_theta(trial: BaseTrial, space: Space) -> Array:
+    """Return the point that a trial of the user's own study suggests. Its parameters are continuous."""
+    return space.suggest(lambda p: trial.suggest_float(p.name, p.low, p.high, log=p.is_logarithmic))
 
 
-def trials_of(problem: Problem, steps: Sequence[Step], ended: float) -> list[FrozenTrial]:
+def outcome_of(step: Step, space: Space) -> tuple[TrialState, float | None]:
+    """Return a trial's state and value. Infinity completes a trial, so samplers learn to keep away."""
+    if "failure" in step.attrs:
+        return TrialState.FAIL, None
+    if step.rows is not None:
+        return TrialState.PRUNED, None
+    loss = math.inf if math.isnan(step.value) else float(step.value)
+    return TrialState.COMPLETE, loss if space.direction == "minimize" else -loss
+
+
+def trials_of(
+    space: Space, steps: Sequence[Step], ended: float, *, relaxed: bool = False
+) -> list[FrozenTrial]:
     """One trial per step, each lasting as long as it cost, and the last one ending at Unix time `ended`."""
-    distributions = distributions_of(problem)
+    distributions = distributions_of(space, relaxed=relaxed)
     moment = ended - sum(step.objective_seconds + step.sampler_seconds for step in steps)
     trials = []
     for number, step in enumerate(steps):
         started, moment = moment, moment + step.objective_seconds + step.sampler_seconds
-        on_all_rows = step.rows is None
+        (state, value), params = outcome_of(step, space), space.params_of(step.theta, relaxed=relaxed)
         trials.append(
             FrozenTrial(
                 number=number,
                 trial_id=number,
-                state=TrialState.COMPLETE if on_all_rows else TrialState.PRUNED,
-                value=loss_of(step) if on_all_rows else None,
+                state=state,
+                value=value,
                 datetime_start=datetime.fromtimestamp(started),
                 datetime_complete=datetime.fromtimestamp(moment),
-                params=problem.params_of(step.theta),
-                distributions=distributions,
+                params=params,
+                distributions={name: distributions[name] for name in params},
                 user_attrs=_attrs_of(step),
                 system_attrs={},
                 intermediate_values={},
             )
         )
     return trials
-
-
-def loss_of(step: Step) -> float:
-    """Infinity, unlike NaN, completes a trial, so samplers learn to keep away from the point."""
-    return math.inf if math.isnan(step.value) else float(step.value)
 
 
 def _attrs_of(step: Step) -> dict[str, Any]:
@@ -70,10 +84,10 @@ def _attrs_of(step: Step) -> dict[str, Any]:
         attrs["rows"] = int(step.rows)
     if not math.isfinite(step.value):
         attrs["failure"] = FAILURE
-    return attrs
+    return attrs | step.attrs
 
 
-def steps_of(study: optuna.Study, problem: Problem) -> Iterator[Step]:
+def steps_of(study: optuna.Study, problem: Space) -> Iterator[Step]:
     """The study's complete trials that are points of `problem`: their parameters and values alone."""
     for trial in study.get_trials(deepcopy=False, states=[TrialState.COMPLETE]):
         values = [trial.params.get(p.name) for p in problem.parameters]

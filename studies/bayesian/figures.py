@@ -14,7 +14,7 @@ STYLES = {
     "tpe": (style.ORANGE, style.DASHES[1]),
     "Optuna GPSampler": (style.RED, "-"),
 }
-MOST_TRIALS_SHOWN = 70
+MAX_TRIALS_SHOWN = 70
 
 
 @style.styled
@@ -31,7 +31,7 @@ def regret_curves(curves: pd.DataFrame, scale: str) -> Figure:
             axes.fill_between(curve.trial, *band, color=colour, alpha=0.13, linewidth=0)
         axes.set(title=problem, yscale=scale)
         axes.set_ylim(bottom=max(rows["mean"].min() / 2, rows["mean"].max() / 1e4) if scale == "log" else 0)
-        axes.set_xlim(0, min(rows.trial.max(), MOST_TRIALS_SHOWN))
+        axes.set_xlim(0, min(rows.trial.max(), MAX_TRIALS_SHOWN))
         if scale == "log":
             style.log_ticks(axes.yaxis)
     figure.supxlabel("Trials", fontsize=9)

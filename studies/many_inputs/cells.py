@@ -17,7 +17,7 @@ from studies.many_inputs.published import ROWS_PER_INPUT
 
 N_TEST = 2000
 REPLICATED_UP_TO = 30  # inputs
-MOST_ROWS_WITH_TAYLOR_POINTS = 2000
+MAX_ROWS_WITH_TAYLOR_POINTS = 2000
 NOISE = 0.1  # of the function's standard deviation
 
 REVIEWED = {
@@ -103,7 +103,7 @@ def _methods(function: str, d: int, n: int) -> list[str]:
     if function not in REVIEWED:
         wanted = d in (10, 20, 50)
         return [method for method in MAIN if wanted and (function in NOISY or method != "GE-KPLS")]
-    taylor = [method for method, count in TAYLOR.items() if n * (1 + count) <= MOST_ROWS_WITH_TAYLOR_POINTS]
+    taylor = [method for method, count in TAYLOR.items() if n * (1 + count) <= MAX_ROWS_WITH_TAYLOR_POINTS]
     return list(dict.fromkeys([*MAIN, *taylor, *SUBSPACE, *(AVERAGED if d <= 20 else ())]))
 
 

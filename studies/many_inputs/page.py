@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from studies.common import write_page
-from studies.many_inputs.cells import MAIN, MOST_ROWS_WITH_TAYLOR_POINTS, N_TEST, NOISE, REVIEWED
+from studies.many_inputs.cells import MAIN, MAX_ROWS_WITH_TAYLOR_POINTS, N_TEST, NOISE, REVIEWED
 from studies.many_inputs.figures import FAMILIES, draw_families, draw_overview
 from studies.many_inputs.published import METHODS, published
 
@@ -135,5 +135,5 @@ def _figures() -> Blocks:
     for number, (family, methods) in enumerate(FAMILIES.items(), start=1):
         yield f"### {methods[0]} (Figures {2 * number} and {2 * number + 1})"
         if family == "ge-kpls":
-            yield f"Extra points are run up to {MOST_ROWS_WITH_TAYLOR_POINTS:,} rows in all."
+            yield f"Extra points are run up to {MAX_ROWS_WITH_TAYLOR_POINTS:,} rows in all."
         yield f"![RMSE of {methods[0]}]({family}_rmse.png)\n![Time of {methods[0]}]({family}_seconds.png)"

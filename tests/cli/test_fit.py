@@ -65,7 +65,7 @@ def test_a_start_from_an_earlier_fit_needs_next_to_no_search(run, start):
 
 
 def test_a_large_table_gets_a_scalable_model_and_is_told_so(run, monkeypatch):
-    monkeypatch.setattr(catalogue, "MOST_ROWS_FOR_EXACT", 40)
+    monkeypatch.setattr(catalogue, "MAX_ROWS_FOR_EXACT", 40)
     assert "approximate model 'local'" in run("fit", "runs.csv").err
     assert type(load("model.npz")).__name__ == "LocalGPRegressor"
 

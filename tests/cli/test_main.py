@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from hpsearch import __version__
 from hpsearch.cli import COMMANDS
+from hpsearch.version import __version__
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -34,10 +34,12 @@ class Search:
     dies_at: int | None = None
     mark: Path | None = None
 
-    def __call__(self, shared, journal):
-        self.count, journal.interval = 0, 0.02
+    def __call__(self, shared, checkpointer):
+        self.count, checkpointer.interval = 0, 0.02
         problem = Bowl(shared.centre, self.on_evaluation)
-        search = run_search(problem, "random", n_trials=self.n_trials, seed=self.seed, journal=journal)
+        search = run_search(
+            problem, "random", n_trials=self.n_trials, seed=self.seed, checkpointer=checkpointer
+        )
         details = {"process": os.getpid(), "evaluated": self.count, "copy": shared.copy}
         return Outcome({"best": search.best_value}, details, {"theta": search.best_theta})
 

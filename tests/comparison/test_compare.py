@@ -255,7 +255,7 @@ def test_bad_tables_are_refused(compare, table):
 
 
 def test_past_the_stated_size_a_scalable_model_is_chosen_and_announced(compare, monkeypatch):
-    monkeypatch.setattr("hpsearch.models.catalogue.MOST_ROWS_FOR_EXACT", 39)
+    monkeypatch.setattr("hpsearch.estimators.catalogue.MAX_ROWS_FOR_EXACT", 39)
     with pytest.warns(HpsearchWarning, match="approximate model 'local'"):
         result = compare(n_repeats=1)
     assert isinstance(result.model, hpsearch.LocalGPRegressor)

@@ -53,7 +53,7 @@ def test_successes_are_reused_but_not_failures_or_deleted_studies():
     calls = []
 
     def work(name):
-        def run(shared, journal):
+        def run(shared, checkpointer):
             calls.append(name)
             return Outcome({"x": 1 / (name != "fails")})
 
@@ -97,7 +97,7 @@ def test_progress_shows_the_count_and_time_on_stderr(capsys):
 def test_work_that_cannot_travel_is_refused():
     lock = threading.Lock()
     with executor_on(n_jobs=2) as executor, pytest.raises(InputError, match="n_jobs=1"):
-        executor.run([Task("key", lambda shared, journal: lock)])
+        executor.run([Task("key", lambda shared, checkpointer: lock)])
 
 
 @pytest.fixture(params=["processes", "dask"])
@@ -125,12 +125,12 @@ def test_workers_get_the_data_once_equal_a_serial_run_and_survive_a_death(parall
 
 
 def test_a_task_that_always_kills_its_worker_fails_alone():
-    def fatal(shared, journal):
+    def fatal(shared, checkpointer):
         import os
 
         os._exit(1)
 
-    def chatty(shared, journal):
+    def chatty(shared, checkpointer):
         print("what a task prints stays out of the pipe")
         return Outcome({"x": 1})
 
@@ -142,7 +142,7 @@ def test_a_task_that_always_kills_its_worker_fails_alone():
 
 def in_a_local_worker(function):
     with executor_on(n_jobs=2) as executor:
-        outcome = executor.run([Task("key", lambda shared, journal: Outcome(details=function()))])["key"]
+        outcome = executor.run([Task("key", lambda shared, checkpointer: Outcome(details=function()))])["key"]
     assert outcome.failure is None
     return outcome.details
 
@@ -166,7 +166,7 @@ def test_a_local_worker_starts_every_blas_with_one_thread(monkeypatch):
 
 def test_a_module_that_the_workers_lack_is_named(parallel, monkeypatch):
     module = type(sys)("only_on_this_machine")
-    exec("def work(shared, journal): ...", vars(module))
+    exec("def work(shared, checkpointer): ...", vars(module))
     monkeypatch.setitem(sys.modules, module.__name__, module)
     with executor_on(**parallel) as executor:
         outcome = executor.run([Task("key", module.work)])["key"]
@@ -175,7 +175,7 @@ def test_a_module_that_the_workers_lack_is_named(parallel, monkeypatch):
 
 
 def test_an_error_that_dask_reports_is_not_taken_for_a_death(scheduler):
-    def work(shared, journal):
+    def work(shared, checkpointer):
         return Outcome(details={"lock": threading.Lock()})
 
     with executor_on(scheduler=scheduler) as executor:
@@ -256,7 +256,7 @@ with store.lock("work"), Executor(store, Shared(), n_jobs=2) as executor:
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="concerns glibc's allocator")
 def test_a_dask_worker_does_not_fault_in_every_matrix_anew(scheduler):
-    def allocate(shared, journal):
+    def allocate(shared, checkpointer):
         import resource
 
         before = resource.getrusage(resource.RUSAGE_THREAD).ru_minflt

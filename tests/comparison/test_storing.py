@@ -20,7 +20,7 @@ from hpsearch.comparison.loading import list_comparisons
 from hpsearch.comparison.protocol.runs import Run
 from hpsearch.fingerprint import fingerprint
 from hpsearch.gp.acquisition.batch import Batch
-from hpsearch.gp.loss import Loss
+from hpsearch.gp.inference.exact.loss import Loss
 from tests.comparison.conftest import without_timings
 from tests.comparison.formats.make import SAMPLERS
 

@@ -9,9 +9,9 @@ from hpsearch.gp.acquisition import rules, tracker
 from hpsearch.gp.acquisition.ascent import ascend
 from hpsearch.gp.acquisition.batch import Batch
 from hpsearch.gp.acquisition.surface import Slopes, scores
-from hpsearch.gp.acquisition.tracker import Settings, Tracker, observed
+from hpsearch.gp.acquisition.tracker import Tracker, TrackerOptions, observed
 from hpsearch.gp.acquisition.warping import excess
-from hpsearch.gp.posterior import Posterior
+from hpsearch.gp.inference.exact.posterior import Posterior
 
 RNG = np.random.default_rng
 
@@ -29,7 +29,7 @@ def table(n, categories=False):
 
 
 def new_tracker(kernel="matern52", categories=False, **settings):
-    return Tracker(Settings(kernels.make(kernel), **settings), np.array([False, categories, False]))
+    return Tracker(TrackerOptions(kernels.make(kernel), **settings), np.array([False, categories, False]))
 
 
 def test_gp_ucb_has_a_confidence_that_grows_with_the_iteration():
@@ -122,7 +122,7 @@ def test_parameters_are_refitted_at_the_interval_given():
 
 
 def test_a_long_study_is_thinned_but_keeps_its_best_points(monkeypatch):
-    monkeypatch.setattr(tracker, "MOST_POINTS", 20)
+    monkeypatch.setattr(tracker, "MAX_POINTS", 20)
     X, y = table(60)
     kept = new_tracker().posterior(X, y).observations.X
     assert len(kept) == 20

@@ -2,14 +2,14 @@ from math import comb
 
 import numpy as np
 import pytest
+from hpsearch.gp.kernels.projected import Projected
 from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
 
 from hpsearch.gp import bases, kernels
-from hpsearch.gp.features import Block, Features, Projection
-from hpsearch.gp.gram import Gram, covariance
-from hpsearch.gp.kernels.inputs import Inputs
-from hpsearch.gp.kernels.projected import Projected
+from hpsearch.gp.inputs import Inputs
+from hpsearch.gp.linalg.gram import Gram, covariance
+from hpsearch.gp.maps.curves import Block, Features, Projection
 
 X = np.random.default_rng(0).normal(size=(15, 13)).cumsum(axis=1)
 INPUTS = Inputs.of(X, X[:, 0])

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from hpsearch.gp import kernels, objectives
-from hpsearch.gp.kernels.inputs import Inputs
-from hpsearch.gp.loss import Loss
+from hpsearch.gp.inference.exact.loss import Loss
+from hpsearch.gp.inputs import Inputs
 from hpsearch.gp.model import Model
 from hpsearch.gp.observations import observe
 

@@ -9,8 +9,8 @@ from sklearn.gaussian_process import kernels as theirs
 from hpsearch import InputError
 from hpsearch import kernels as k
 from hpsearch.gp import gram
-from hpsearch.gp.gram import Gram, covariance
-from hpsearch.gp.kernels.inputs import Inputs
+from hpsearch.gp.inputs import Inputs
+from hpsearch.gp.linalg.gram import Gram, covariance
 
 KERNELS = {name: k.make(name) for name in k.BY_NAME} | {
     "isotropic": k.Matern32(ard=False),

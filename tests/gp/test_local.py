@@ -6,16 +6,16 @@ from scipy.optimize import approx_fprime
 
 from hpsearch.errors import InputError
 from hpsearch.gp import kernels, objectives
-from hpsearch.gp.gram import covariance
-from hpsearch.gp.kernels.inputs import Inputs
-from hpsearch.gp.local import posterior as local_posterior
-from hpsearch.gp.local.loss import LocalLoss
-from hpsearch.gp.local.neighbours import SLACK, Neighbours
-from hpsearch.gp.local.posterior import LocalPosterior
-from hpsearch.gp.loss import Loss
+from hpsearch.gp.inference.exact.loss import Loss
+from hpsearch.gp.inference.exact.posterior import Posterior
+from hpsearch.gp.inference.local import posterior as local_posterior
+from hpsearch.gp.inference.local.loss import LocalLoss
+from hpsearch.gp.inference.local.neighbours import SLACK, Neighbours
+from hpsearch.gp.inference.local.posterior import LocalPosterior
+from hpsearch.gp.inputs import Inputs
+from hpsearch.gp.linalg.gram import covariance
 from hpsearch.gp.model import Model
 from hpsearch.gp.observations import observe
-from hpsearch.gp.posterior import Posterior
 
 BLOCKS = [np.arange(0, 40), np.arange(30, 70), np.arange(100, 140)]
 NEW = np.array([[0.2, 0.3, 0], [0.22, 0.31, 0], [0.9, 0.1, 2], [1.5, 0.5, -1]])
@@ -58,7 +58,7 @@ def test_likelihoods_add_up_errors_are_averaged_and_the_prior_counts_once():
 
 @pytest.mark.parametrize("most_axes", [14, 0], ids=["tree", "scan"])
 def test_neighbours_are_the_rows_that_the_kernel_finds_most_alike(most_axes, monkeypatch):
-    monkeypatch.setattr("hpsearch.gp.local.neighbours.MOST_AXES_FOR_TREE", most_axes)
+    monkeypatch.setattr("hpsearch.gp.inference.local.neighbours.MAX_AXES_FOR_TREE", most_axes)
     model, rows = model_and_rows()
     values = np.array([0.1, 3.0, 0.8])
     neighbours = Neighbours(model.kernel, values, rows.X)
@@ -109,7 +109,7 @@ def test_the_joint_covariance_is_valid_and_never_more_certain_than_the_exact_one
 
 
 def test_a_joint_covariance_on_too_many_rows_is_refused(monkeypatch):
-    monkeypatch.setattr(local_posterior, "MOST_JOINT_ROWS", 100)
+    monkeypatch.setattr(local_posterior, "MAX_JOINT_ROWS", 100)
     model, rows = model_and_rows()
     with pytest.raises(InputError, match="Ask for 4 points at a time"):
         LocalPosterior(model, model.values_of({}), rows, 25).covariance(rows.X)

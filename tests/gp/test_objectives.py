@@ -8,8 +8,8 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process import kernels as theirs
 
 from hpsearch import GPObjective, GPRegressor, kernels, objectives
-from hpsearch.gp.factor import triangular_inverse
-from hpsearch.gp.gram import symmetric
+from hpsearch.gp.linalg.factor import triangular_inverse
+from hpsearch.gp.linalg.gram import symmetric
 
 SCALES = [0.6, 1.7]
 PAIRS = {

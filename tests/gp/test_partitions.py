@@ -6,17 +6,17 @@ import pytest
 from scipy.stats import multivariate_normal
 
 from hpsearch.gp import kernels
-from hpsearch.gp.gram import covariance
-from hpsearch.gp.kernels.inputs import Inputs
-from hpsearch.gp.loss import Loss
+from hpsearch.gp.averaging.partitions.chain import Chain
+from hpsearch.gp.averaging.partitions.evidence import Evidence, partitioned
+from hpsearch.gp.averaging.partitions.kernel import PartitionKernel, canonical, singletons
+from hpsearch.gp.averaging.partitions.screening import pair_affinity
+from hpsearch.gp.inference.exact.loss import Loss
+from hpsearch.gp.inference.exact.posterior import Posterior
+from hpsearch.gp.inputs import Inputs
+from hpsearch.gp.linalg.gram import covariance
 from hpsearch.gp.model import Model
 from hpsearch.gp.objectives import LML
 from hpsearch.gp.observations import observe
-from hpsearch.gp.partitions.chain import Chain
-from hpsearch.gp.partitions.evidence import Evidence, partitioned
-from hpsearch.gp.partitions.kernel import PartitionKernel, canonical, singletons
-from hpsearch.gp.partitions.screening import pair_affinity
-from hpsearch.gp.posterior import Posterior
 
 BLOCKS = ((0, 2), (1,), (3,))
 

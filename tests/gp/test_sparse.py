@@ -8,17 +8,17 @@ from scipy.optimize import approx_fprime
 from scipy.stats import multivariate_normal
 
 from hpsearch.gp import kernels
-from hpsearch.gp.gram import covariance
-from hpsearch.gp.kernels.inputs import Inputs
-from hpsearch.gp.loss import Loss
+from hpsearch.gp.inference.exact.loss import Loss
+from hpsearch.gp.inference.sparse import summary
+from hpsearch.gp.inference.sparse.inducing import inducing_points
+from hpsearch.gp.inference.sparse.loss import SparseLoss
+from hpsearch.gp.inference.sparse.posterior import SparsePosterior
+from hpsearch.gp.inference.sparse.summary import Summary
+from hpsearch.gp.inputs import Inputs
+from hpsearch.gp.linalg.gram import covariance
 from hpsearch.gp.model import Model
 from hpsearch.gp.objectives import LML, MAP
 from hpsearch.gp.observations import observe
-from hpsearch.gp.sparse import summary
-from hpsearch.gp.sparse.inducing import inducing_points
-from hpsearch.gp.sparse.loss import SparseLoss
-from hpsearch.gp.sparse.posterior import SparsePosterior
-from hpsearch.gp.sparse.summary import Summary
 
 KERNELS = {
     "matern52": kernels.Matern52(),

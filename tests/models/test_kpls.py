@@ -5,7 +5,7 @@ from sklearn.cross_decomposition import PLSRegression
 
 import hpsearch
 from hpsearch import InputError, KPLSRegressor, problems
-from hpsearch.gp.posterior import Posterior
+from hpsearch.gp.inference.exact.posterior import Posterior
 
 
 def test_length_scales_are_mixed_from_scikit_learns_pls_rotations():

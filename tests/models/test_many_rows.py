@@ -16,8 +16,8 @@ from hpsearch import (
     kernels,
     problems,
 )
-from hpsearch.gp.local.posterior import LocalPosterior
-from hpsearch.models.catalogue import model_for_size
+from hpsearch.estimators.catalogue import model_for_size
+from hpsearch.gp.inference.local.posterior import LocalPosterior
 
 SMALL = {
     "local": LocalGPRegressor(n_neighbours=40, neighbourhood_size=80, n_neighbourhoods=6),

@@ -4,10 +4,10 @@ import pytest
 from scipy.stats import norm
 
 from hpsearch import FunctionalGPRegressor, GPRegressor, HpsearchWarning, InputError
-from hpsearch.models.catalogue import make_model
-from hpsearch.models.relevance import DropCheck
-from hpsearch.models.relevance.probe import Probe
-from hpsearch.models.relevance.stand_ins import find_groups
+from hpsearch.analysis.collinearity import find_groups
+from hpsearch.analysis.dropping import DropCheck
+from hpsearch.analysis.probe import Probe
+from hpsearch.estimators.catalogue import make_model
 
 
 def uniform(n, names, seed=0):

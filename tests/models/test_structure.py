@@ -16,9 +16,9 @@ from hpsearch import (
     samplers,
     select_structure,
 )
-from hpsearch.models.structure import exploration
-from hpsearch.models.structure.fitness import Fitness
 from hpsearch.search.samplers.pheromones import Decision
+from hpsearch.structure import exploration
+from hpsearch.structure.problem import Fitness
 
 BB7 = problems.bb7()
 X, y = BB7.published()

@@ -3,7 +3,7 @@ import pytest
 from sklearn.decomposition import PCA
 
 from hpsearch import SubspaceGPRegressor, problems
-from hpsearch.gp.posterior import Posterior
+from hpsearch.gp.inference.exact.posterior import Posterior
 
 X, y = problems.friedman(8).sample(92, noise=0.5)
 

@@ -8,7 +8,7 @@ from scipy.stats import norm
 
 import hpsearch
 from hpsearch import GPRegressor, HpsearchWarning, InputError, suggest
-from hpsearch.models.experiments.mixtures import find_mixtures
+from hpsearch.experiments.mixtures import find_mixtures
 
 RNG = np.random.default_rng
 

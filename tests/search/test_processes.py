@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import optuna
 
-from hpsearch.search.journal import open_journal
+from hpsearch.search.checkpoints import open_checkpointer
 from hpsearch.search.run import run_search
 from hpsearch.search.storage.database import Database
 from tests.search.toys import Bowl, outline
@@ -16,12 +16,12 @@ from tests.search.toys import Bowl, outline
 # Stores ten trials, then hangs with the study's lock held and a write half done.
 DOOMED = """
 import sys, time
-from hpsearch.search.journal import open_journal
+from hpsearch.search.checkpoints import open_checkpointer
 from hpsearch.search.run import run_search
 from tests.search.toys import Bowl
 
-with open_journal(sys.argv[1], "bowl", "f") as journal:
-    save, journal.interval = journal.send, 0
+with open_checkpointer(sys.argv[1], "bowl", "f") as checkpointer:
+    save, checkpointer.interval = checkpointer.send, 0
 
     def send(progress):
         with save.args[0].transaction():
@@ -30,15 +30,15 @@ with open_journal(sys.argv[1], "bowl", "f") as journal:
                 print(flush=True)
                 time.sleep(60)
 
-    journal.send = send
-    run_search(Bowl(), "random", n_trials=20, journal=journal)
+    checkpointer.send = send
+    run_search(Bowl(), "random", n_trials=20, checkpointer=checkpointer)
 """
 
 
 def search(url, fingerprint="f"):
     problem = Bowl()
-    with open_journal(url, "bowl", fingerprint) as journal:
-        run_search(problem, "random", n_trials=20, journal=journal)
+    with open_checkpointer(url, "bowl", fingerprint) as checkpointer:
+        run_search(problem, "random", n_trials=20, checkpointer=checkpointer)
     return problem.calls
 
 

@@ -9,7 +9,7 @@ import optuna
 import pytest
 
 from hpsearch import GPObjective, InputError, problems
-from hpsearch.search.journal import Journal, open_journal
+from hpsearch.search.checkpoints import Checkpointer, open_checkpointer
 from hpsearch.search.run import run_search
 from hpsearch.search.storage.database import Database
 from hpsearch.search.storage.progress import load_progress, save_progress
@@ -18,8 +18,8 @@ from tests.search.toys import OWN, Bowl, outline
 
 
 def stored_search(url, problem, sampler="random", fingerprint="f", **options):
-    with open_journal(url, "bowl", fingerprint) as journal:
-        return run_search(problem, sampler, journal=journal, **{"n_trials": 24, **options})
+    with open_checkpointer(url, "bowl", fingerprint) as checkpointer:
+        return run_search(problem, sampler, checkpointer=checkpointer, **{"n_trials": 24, **options})
 
 
 def interrupted(url, patience, sampler="random", **options):
@@ -129,7 +129,7 @@ def test_a_search_that_leaves_its_stored_path_is_reused_as_it_ended(sqlite, stoc
 )
 def test_a_workers_progress_is_stored_once_however_it_arrives(sqlite, stock, order):
     sent = []
-    search = run_search(Bowl(), "random", n_trials=6, journal=Journal(send=sent.append, interval=0))
+    search = run_search(Bowl(), "random", n_trials=6, checkpointer=Checkpointer(send=sent.append, interval=0))
     with Database(sqlite) as database:
         name = database.claim("bowl", "f")
         for index in order:
@@ -139,7 +139,7 @@ def test_a_workers_progress_is_stored_once_however_it_arrives(sqlite, stock, ord
 
 def test_a_checkpoint_keeps_derivatives_to_the_bit(url):
     sent = []
-    run_search(Bowl(), "gradient", journal=Journal(send=sent.append, interval=0))
+    run_search(Bowl(), "gradient", checkpointer=Checkpointer(send=sent.append, interval=0))
     with Database(url) as database:
         name = database.claim("bowl", "f")
         save_progress(database, name, sent[0])

@@ -15,7 +15,6 @@ from queue import Empty, SimpleQueue
 from threading import Lock
 from typing import Any
 
-from hpsearch import __version__
 from hpsearch.comparison.execution.task import (
     Assignment,
     Message,
@@ -26,6 +25,7 @@ from hpsearch.comparison.execution.task import (
 )
 from hpsearch.comparison.execution.workers import POLL_SECONDS, CheckpointHandler
 from hpsearch.errors import InputError
+from hpsearch.version import __version__
 
 try:
     import distributed

@@ -16,7 +16,7 @@ from sqlalchemy import Column, Integer, LargeBinary, MetaData, String, Table, Te
 
 from hpsearch.comparison.execution.task import Outcome, Task
 from hpsearch.errors import InputError
-from hpsearch.search.journal import Progress
+from hpsearch.search.checkpoints import Progress
 from hpsearch.search.storage.address import Storage
 from hpsearch.search.storage.database import Database
 from hpsearch.search.storage.progress import save_progress

@@ -12,9 +12,9 @@ import cloudpickle
 import numpy as np
 
 from hpsearch.errors import HpsearchWarning, InputError
-from hpsearch.gp.threads import one_thread
+from hpsearch.gp.linalg.threads import one_thread
 from hpsearch.gp.trace import timer
-from hpsearch.search.journal import Journal, Progress
+from hpsearch.search.checkpoints import Checkpointer, Progress
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,11 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Task:
-    """A task calls `work(shared, journal)` once per database. A search in the journal becomes a study."""
+    """A task calls `work(shared, checkpointer)` once per database. A search in the checkpointer becomes a study."""
 
     key: str
     """The key is a fingerprint of everything that the outcome depends on."""
-    work: Callable[[Any, Journal], Outcome]
+    work: Callable[[Any, Checkpointer], Outcome]
     study: str | None = None
     """This names the study. It is None if the work has no trials to store."""
     attrs: Mapping[str, Any] = field(default_factory=dict)
@@ -49,7 +49,7 @@ class Assignment(NamedTuple):
     """An assignment is a task as a worker receives it, with the trials that an earlier attempt stored."""
 
     key: str
-    work: Callable[[Any, Journal], Outcome]
+    work: Callable[[Any, Checkpointer], Outcome]
     stored: Progress
 
 
@@ -78,7 +78,7 @@ def run_assignment(assignment: Assignment, shared: Any, send: Callable[[Message]
 
     try:
         with _isolated_timing():
-            outcome = assignment.work(shared, Journal(assignment.stored, checkpoint))
+            outcome = assignment.work(shared, Checkpointer(assignment.stored, checkpoint))
     except Exception as error:
         outcome = failure(error)
     return Message(assignment.key, last, outcome)

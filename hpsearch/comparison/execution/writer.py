@@ -4,7 +4,7 @@ import time
 
 from hpsearch.comparison.execution.store import Store
 from hpsearch.comparison.execution.task import Message, Task
-from hpsearch.search.journal import Progress
+from hpsearch.search.checkpoints import Progress
 from hpsearch.search.storage.progress import load_progress, save_progress
 
 COMMIT_SECONDS = 1.0

@@ -11,7 +11,7 @@ from hpsearch.comparison.protocol.methods import Method
 from hpsearch.comparison.protocol.runs import Run, warm_up
 from hpsearch.gp.trace import clock
 from hpsearch.report.wording import duration
-from hpsearch.search.journal import Journal
+from hpsearch.search.checkpoints import Checkpointer
 from hpsearch.wording import counted
 
 SHARE_FOR_RUNS = 0.6
@@ -50,7 +50,7 @@ class Sizing:
         n_shares = n_repeats * (len(methods) + RUNS_PER_PILOT)
         return cls(methods, n_trials, SHARE_FOR_RUNS * seconds / n_shares)
 
-    def __call__(self, data: Dataset, journal: Journal) -> Outcome:
+    def __call__(self, data: Dataset, checkpointer: Checkpointer) -> Outcome:
         probes, largest = self._one_method_per_model(data), data.splits.n_settings
         fitting, growth = MIN_SETTINGS, MIN_GROWTH
         while fitting < largest:

@@ -10,10 +10,10 @@ from sklearn.base import clone
 
 from hpsearch.comparison.result import PARTS
 from hpsearch.errors import InputError
+from hpsearch.estimators.catalogue import make_model, model_name
+from hpsearch.estimators.surrogate import Surrogate
 from hpsearch.fingerprint import fingerprint
 from hpsearch.gp import objectives as known_objectives
-from hpsearch.models.base import Surrogate
-from hpsearch.models.catalogue import make_model, model_name
 from hpsearch.search import samplers as known_samplers
 
 

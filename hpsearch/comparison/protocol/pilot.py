@@ -13,10 +13,10 @@ from hpsearch.comparison.protocol.dataset import Dataset
 from hpsearch.comparison.protocol.scores import rmse
 from hpsearch.data.splits import Rows
 from hpsearch.errors import InputError
+from hpsearch.estimators.regressor import GPRegressor
 from hpsearch.fingerprint import fingerprint
-from hpsearch.models.regressor import GPRegressor
 from hpsearch.models.training import Training
-from hpsearch.search.journal import Journal
+from hpsearch.search.checkpoints import Checkpointer
 
 MAX_SETTINGS = 1000
 MAX_INPUTS_WITH_ARD = 30
@@ -37,7 +37,7 @@ class Pilot:
     target_transform: str | None
     outliers: str
 
-    def __call__(self, data: Dataset, journal: Journal) -> Outcome:
+    def __call__(self, data: Dataset, checkpointer: Checkpointer) -> Outcome:
         split = data.split(self.repeat, self.max_settings)
         screened = data.splits.sample(split.train, MAX_SETTINGS)
         transform, outliers = self._choose(data, screened)

@@ -12,10 +12,10 @@ from hpsearch.comparison.protocol.methods import Method
 from hpsearch.comparison.protocol.pilot import Pilot
 from hpsearch.comparison.protocol.runs import Run
 from hpsearch.errors import InputError, unknown_name
+from hpsearch.estimators.catalogue import make_model
 from hpsearch.fingerprint import fingerprint
-from hpsearch.models.catalogue import make_model
+from hpsearch.gp.inference.limits import require_exact_size
 from hpsearch.models.exact import ExactGP
-from hpsearch.models.limits import require_exact_size
 
 MAX_RUNS = 100_000
 MAX_NAME_PART = 60

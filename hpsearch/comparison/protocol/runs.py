@@ -17,9 +17,9 @@ from hpsearch.comparison.protocol.methods import Method, with_options
 from hpsearch.comparison.protocol.scores import rmse, score
 from hpsearch.comparison.result import COSTS
 from hpsearch.data.splits import Split
+from hpsearch.estimators.surrogate import Surrogate
 from hpsearch.gp.trace import clock
-from hpsearch.models.base import Surrogate
-from hpsearch.search.journal import Journal
+from hpsearch.search.checkpoints import Checkpointer
 from hpsearch.search.result import Search
 
 Point = tuple[int, float, float]
@@ -47,13 +47,13 @@ class Run:
     target_transform: str | None = None
     outliers: tuple[int, ...] = ()
 
-    def __call__(self, data: Dataset, journal: Journal) -> Outcome:
+    def __call__(self, data: Dataset, checkpointer: Checkpointer) -> Outcome:
         split = self.split(data)
         train, test = data.take(split.train), data.take(split.test)
         model = self.estimator(data)
         warm_up(model, *train, key=self.method.key)
         started = time.monotonic()
-        model.fit(*train, journal=journal)
+        model.fit(*train, checkpointer=checkpointer)
         out_of_time = self.timeout is not None and time.monotonic() - started > self.timeout
         scores, predictions = score(model, *test)
         if not np.isfinite(scores["rmse"]):

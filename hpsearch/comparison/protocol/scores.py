@@ -8,7 +8,7 @@ import pandas as pd
 from hpsearch.gp.problem import Array
 
 if TYPE_CHECKING:
-    from hpsearch.models.base import Surrogate
+    from hpsearch.estimators.surrogate import Surrogate
 
 LEVEL = 0.95
 SCORES = ("rmse", "mae", "nlpd", "coverage")

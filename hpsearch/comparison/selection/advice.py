@@ -31,7 +31,7 @@ def add_suggestions(result: Comparison, seed: int) -> None:
     """Suggest the next experiments, if the comparison has a direction."""
     if result.direction is None or not result.has_model:
         return
-    from hpsearch.models.suggest import suggest
+    from hpsearch.experiments.suggest import suggest
 
     try:
         table = suggest(model=result.model, direction=result.direction, n=N_SUGGESTIONS, random_state=seed)

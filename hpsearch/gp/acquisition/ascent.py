@@ -9,10 +9,10 @@ import numpy as np
 
 from hpsearch.gp.problem import Array
 
-MOST_STEPS = 12
+MAX_STEPS = 12
 FIRST_STEP = 0.05  # in length scales, as is the next
 LONGEST_STEP = 0.5
-LEAST_GAIN = 1e-4
+MIN_GAIN = 1e-4
 
 
 def ascend(
@@ -24,13 +24,13 @@ def ascend(
     steepness = np.linalg.norm(gradient * scales, axis=1)
     inverse = np.diag(scales**2) * (FIRST_STEP / (steepness + 1e-12))[:, None, None]
     reach = np.full(len(X), LONGEST_STEP)
-    for _ in range(MOST_STEPS):
+    for _ in range(MAX_STEPS):
         free = np.where(gradient > 0, X < 1, X > 0)
         step = _times(inverse, gradient * free) * free
         length = np.linalg.norm(step / units, axis=1)
         step *= (reach / np.maximum(length, reach))[:, None]
         promised = (step * gradient).sum(axis=1)
-        if not ((promised > LEAST_GAIN) & (value + 10 * promised > value.max())).any():
+        if not ((promised > MIN_GAIN) & (value + 10 * promised > value.max())).any():
             break
         target = (X + step).clip(0.0, 1.0)
         new_value, new_gradient = slopes(target)

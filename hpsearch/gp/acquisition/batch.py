@@ -12,7 +12,7 @@ from hpsearch.gp.acquisition.surface import scores_of
 from hpsearch.gp.predictive import Predictive
 from hpsearch.gp.problem import Array
 
-MOST_BELIEVED = 64
+MAX_BELIEVED = 64
 ROWS_AT_ONCE = 128
 N_LEADERS = 4
 ROUNDING = 5e-6  # of a value written with six digits
@@ -71,7 +71,7 @@ class Batch:
 
     def _explained(self, X: Array) -> Array:
         """The variance at each row that knowing the function at the chosen points would remove."""
-        believed = self.chosen[-MOST_BELIEVED:]
+        believed = self.chosen[-MAX_BELIEVED:]
         k = len(believed)
         joint = self.posterior.covariance(np.vstack([believed, X]))
         among = joint[:k, :k] + np.eye(k) * (

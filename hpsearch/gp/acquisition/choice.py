@@ -10,8 +10,8 @@ from hpsearch.gp.acquisition.ascent import ascend
 from hpsearch.gp.acquisition.maximise import N_UNIFORM, SAME_POINT, Region, ranked_points
 from hpsearch.gp.acquisition.rules import Acquisition, Score, Stage
 from hpsearch.gp.acquisition.surface import Slopes, scores
-from hpsearch.gp.acquisition.tracker import Settings, Tracker, observed
-from hpsearch.gp.posterior import Posterior
+from hpsearch.gp.acquisition.tracker import Tracker, TrackerOptions, observed
+from hpsearch.gp.inference.exact.posterior import Posterior
 from hpsearch.gp.problem import Array
 
 N_LEADERS = 4
@@ -34,7 +34,9 @@ class Evidence:
 class Chooser:
     """Chooses at random until `n_startup` evaluations have ended, and by the acquisition rule after."""
 
-    def __init__(self, acquisition: Acquisition, settings: Settings, region: Region, n_startup: int) -> None:
+    def __init__(
+        self, acquisition: Acquisition, settings: TrackerOptions, region: Region, n_startup: int
+    ) -> None:
         self.acquisition, self.region, self.n_startup = acquisition, region, max(n_startup, 1)
         self.tracker = Tracker(settings, region.categorical)
 

@@ -4,13 +4,13 @@ import numpy as np
 from scipy.linalg import blas
 
 from hpsearch.gp.acquisition.rules import Score
-from hpsearch.gp.factor import backward, forward
+from hpsearch.gp.inference.exact.posterior import Posterior
 from hpsearch.gp.kernels import Stationary
-from hpsearch.gp.posterior import Posterior
+from hpsearch.gp.linalg.factor import backward, forward
 from hpsearch.gp.predictive import Predictive
 from hpsearch.gp.problem import Array
 
-LEAST_VARIANCE = 1e-14  # as a share of the signal's: anything less is rounding
+MIN_VARIANCE = 1e-14  # as a share of the signal's: anything less is rounding
 
 
 def scores(posterior: Predictive, score: Score, X: Array) -> Array:
@@ -18,7 +18,7 @@ def scores(posterior: Predictive, score: Score, X: Array) -> Array:
 
 
 def scores_of(score: Score, mean: Array, variance: Array, signal_variance: float) -> Array:
-    return score(mean, np.sqrt(np.maximum(variance, LEAST_VARIANCE * signal_variance)))[0]
+    return score(mean, np.sqrt(np.maximum(variance, MIN_VARIANCE * signal_variance)))[0]
 
 
 class Slopes:
@@ -46,7 +46,7 @@ class Slopes:
         explained = forward(L, cross.T)
         doubt = 1 - self.white_ones @ explained
         share = 1 - np.einsum("ij,ij->j", explained, explained) + doubt**2 / self.mean_precision
-        std = np.sqrt(posterior.signal_variance * np.maximum(share, LEAST_VARIANCE))
+        std = np.sqrt(posterior.signal_variance * np.maximum(share, MIN_VARIANCE))
         value, by_mean, by_std = self.score(cross @ posterior.a + self.level, std)
         # The kriging weights: the variance's derivative in each correlation is -2 s2 times them.
         weights = backward(L, blas.dger(1 / self.mean_precision, self.white_ones, doubt, a=explained)).T

@@ -6,17 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hpsearch.gp.acquisition.warping import excess, likeliest_warp, standardised
-from hpsearch.gp.factor import Factor, mean_coefficients
+from hpsearch.gp.inference.exact.loss import ExactLoss
+from hpsearch.gp.inference.exact.posterior import Posterior
+from hpsearch.gp.inputs import Inputs
 from hpsearch.gp.kernels import Categorical, Fixed, Kernel, Stationary
-from hpsearch.gp.kernels.inputs import Inputs
-from hpsearch.gp.kernels.settings import configured
-from hpsearch.gp.loss import Loss
+from hpsearch.gp.linalg.factor import Factor, mean_coefficients
 from hpsearch.gp.mean import Mean
 from hpsearch.gp.model import Model
 from hpsearch.gp.objectives import MAP
 from hpsearch.gp.observations import Observations
 from hpsearch.gp.optimiser.trust_region import descend
-from hpsearch.gp.posterior import Posterior
+from hpsearch.gp.parameters import configured
 from hpsearch.gp.problem import Array, Parameter
 from hpsearch.gp.trace import Trace
 
@@ -24,18 +24,20 @@ from hpsearch.gp.trace import Trace
 LENGTH_SCALE = Parameter("length_scale", start=1.0, low=0.01, high=20.0, spread=0.5)
 MEDIAN_IN_DIAGONALS = 0.2
 CATEGORY_SCALE = Parameter("length_scale", start=1.0, low=0.2, high=20.0, median=1.0, spread=0.6)
-NOISE_RATIO = Parameter("noise_ratio", start=1e-3, low=1e-8, high=10.0, median=1e-4, spread=3.0)
+NOISE_RATIO = Parameter(
+    "noise_ratio", start=1e-3, low=1e-8, high=10.0, median=1e-4, spread=3.0, role="noise_ratio"
+)
 JITTER = 1e-10
 
 REFIT_GROWTH = 1.08  # parameters move little until the data has grown by a share
 FRESH_START_GROWTH = 1.5  # a warm start alone can stay in an optimum that the data has outgrown
 REFIT_TOLERANCE = 0.1
-MOST_POINTS_TO_FIT = 300
-MOST_POINTS = 1500
+MAX_POINTS_TO_FIT = 300
+MAX_POINTS = 1500
 
 
 @dataclass(frozen=True)
-class Settings:
+class TrackerOptions:
     kernel: Stationary
     noise_ratio: float | None = None
     refit_every: int | None = None
@@ -45,7 +47,7 @@ class Settings:
 class Tracker:
     """Between refits, which start from the last, a new point only adds a row to the Cholesky factor."""
 
-    def __init__(self, settings: Settings, categorical: NDArray[np.bool_]) -> None:
+    def __init__(self, settings: TrackerOptions, categorical: NDArray[np.bool_]) -> None:
         self.settings, self.model = settings, _model(settings, categorical)
         self._values = self.model.values_of({})
         self._last: Posterior | None = None
@@ -54,7 +56,7 @@ class Tracker:
     def posterior(self, X: Array, losses: Array) -> Posterior:
         """Of the warped losses, which may hold NaN and infinities."""
         n, y = len(X), excess(losses)
-        kept = _thinned(y, MOST_POINTS)
+        kept = _thinned(y, MAX_POINTS)
         X, y = X[kept], y[kept]
         posterior = self._warped(self._factorised(X), y)
         if y.any() and self._refit_is_due(n):
@@ -78,7 +80,7 @@ class Tracker:
         factor = Factor(L, self.model.mean.targets(X, y))
         signal_variance = factor.solve(mean_coefficients(factor.moments))[1] / len(y) or 1.0
         return Posterior(
-            posterior.model, np.append(self._values[:-1], signal_variance), observed(X, y), factor
+            posterior.model, self.model.with_scale(self._values, signal_variance), observed(X, y), factor
         )
 
     def _refit_is_due(self, n: int) -> bool:
@@ -88,7 +90,7 @@ class Tracker:
         )
 
     def _refit(self, observations: Observations, n: int) -> None:
-        loss = Loss(self.model, MAP(), observations.take(_thinned(observations.y, MOST_POINTS_TO_FIT)))
+        loss = ExactLoss(self.model, MAP(), observations.take(_thinned(observations.y, MAX_POINTS_TO_FIT)))
         if loss.parameters:
             starts = [np.log(self._values[loss.searched])] if self._n_at_refit else []
             if n >= FRESH_START_GROWTH * self._n_at_fresh_start:
@@ -111,7 +113,7 @@ def _thinned(y: Array, most: int) -> NDArray[np.intp]:
     return np.sort(np.argsort(y, kind="stable")[ranks])
 
 
-def _model(settings: Settings, categorical: NDArray[np.bool_]) -> Model:
+def _model(settings: TrackerOptions, categorical: NDArray[np.bool_]) -> Model:
     corners = np.repeat([[0.0], [1.0]], len(categorical), axis=1)
     inputs = Inputs.of(corners, np.zeros(2), categorical=categorical, normalize=False)
     kernel: Kernel = settings.kernel
@@ -135,6 +137,6 @@ def _numeric_parameters(kernel: Stationary, inputs: Inputs) -> list[Parameter]:
     median = MEDIAN_IN_DIAGONALS * np.count_nonzero(~inputs.categorical) ** 0.5
     ours = replace(LENGTH_SCALE, start=median, median=median)
     return [
-        ours if kernel.length_scale is None and p.name.startswith("length_scale") else p
+        ours if kernel.length_scale is None and p.role == "length_scale" else p
         for p in kernel.bind(inputs).parameters
     ]

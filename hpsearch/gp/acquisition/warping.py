@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hpsearch.gp.factor import forward
+from hpsearch.gp.linalg.factor import forward
 from hpsearch.gp.problem import Array
 
 KNEE_QUANTILES = (0.25, 0.5, 0.75)

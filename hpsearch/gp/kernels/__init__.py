@@ -1,17 +1,18 @@
 """Covariance functions. Combine them with `+` and `*`; restrict one with `columns=` or `.on(...)`."""
 
 from collections.abc import Callable
+from typing import cast
 
 from hpsearch.errors import unknown_name
-from hpsearch.gp.kernels.base import Kernel
+from hpsearch.gp.kernels.base import Constant, Kernel, Product, Sum
+from hpsearch.gp.kernels.blockwise import Additive, Separable
 from hpsearch.gp.kernels.categorical import Categorical
-from hpsearch.gp.kernels.combined import Additive, Product, Separable, Sum
-from hpsearch.gp.kernels.constant import Constant, White
 from hpsearch.gp.kernels.dot_product import Linear, Polynomial
 from hpsearch.gp.kernels.periodic import Periodic
 from hpsearch.gp.kernels.radial import RBF, Matern12, Matern32, Matern52, RationalQuadratic
-from hpsearch.gp.kernels.settings import Bounded, Fixed
 from hpsearch.gp.kernels.stationary import Stationary
+from hpsearch.gp.kernels.white import White
+from hpsearch.gp.parameters import Bounded, Fixed
 
 __all__ = [
     "BY_NAME",
@@ -63,3 +64,13 @@ def make(kernel: str | Kernel, *, ard: bool = True) -> Kernel:
     if not isinstance(kernel, str) or kernel.lower() not in BY_NAME:
         raise unknown_name("kernel", kernel, BY_NAME)
     return BY_NAME[kernel.lower()](ard)
+
+
+SHAPES = ("rbf", "matern12", "matern32", "matern52")
+
+
+def shape_named(name: object) -> Stationary:
+    """Return a kernel for a model that arranges the length scales itself, and takes only a shape."""
+    if not isinstance(name, str) or name.lower() not in SHAPES:
+        raise unknown_name("kernel", name, SHAPES)
+    return cast(Stationary, make(name))

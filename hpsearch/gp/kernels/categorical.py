@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hpsearch.gp.kernels.base import Kernel, Pullback, Tiles, pullback_of
-from hpsearch.gp.kernels.inputs import Columns, Inputs
+from hpsearch.gp.inputs import ColumnSelection, Inputs
+from hpsearch.gp.kernels.base import Kernel
+from hpsearch.gp.kernels.pullback import Pullback, Tiles, pullback_of
 from hpsearch.gp.kernels.radial import LARGEST_DECAY
-from hpsearch.gp.kernels.settings import Settings, configured
+from hpsearch.gp.parameters import Settings, configured
 from hpsearch.gp.problem import Array, Parameter
 
 
@@ -17,7 +18,7 @@ class Categorical(Kernel):
     By default it sees the text columns. A category unseen in training is unlike all the others.
     """
 
-    def __init__(self, length_scale: Settings = None, *, columns: Columns = None) -> None:
+    def __init__(self, length_scale: Settings = None, *, columns: ColumnSelection = None) -> None:
         self.length_scale = length_scale
         self.columns = columns
 
@@ -28,7 +29,16 @@ class Categorical(Kernel):
         settings = inputs.per_column(self.length_scale, chosen)
         start = max(1.0, 0.5 * len(inputs.names) ** 0.5)
         for j in self.positions:
-            default = Parameter(f"length_scale[{inputs.names[j]}]", start, 0.2, 1000 * start, 1.65 * start)
+            name = inputs.names[j]
+            default = Parameter(
+                f"length_scale[{name}]",
+                start,
+                0.2,
+                1000 * start,
+                1.65 * start,
+                role="length_scale",
+                owner=name,
+            )
             yield configured(default, settings[j])
 
     def tiles(self, values: Array, A: Array, B: Array | None) -> Tiles:

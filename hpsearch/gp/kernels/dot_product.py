@@ -7,10 +7,10 @@ import numpy as np
 from scipy.linalg import blas
 
 from hpsearch.errors import InputError
-from hpsearch.gp.kernels.base import Pullback, Tiles, times, weighted
-from hpsearch.gp.kernels.inputs import Columns, Inputs
+from hpsearch.gp.inputs import ColumnSelection, Inputs
 from hpsearch.gp.kernels.metric import MetricKernel
-from hpsearch.gp.kernels.settings import Setting, Settings, configured
+from hpsearch.gp.kernels.pullback import Pullback, Tiles, times, weighted
+from hpsearch.gp.parameters import Setting, Settings, configured
 from hpsearch.gp.problem import Array, Parameter
 
 
@@ -57,7 +57,7 @@ class Polynomial(Linear):
         length_scale: Settings = None,
         *,
         ard: bool | None = None,
-        columns: Columns = None,
+        columns: ColumnSelection = None,
     ) -> None:
         super().__init__(length_scale, ard=ard, columns=columns)
         self.degree = degree

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hpsearch.gp.kernels.base import Kernel, Pullback, Tiles, differences, pullback_of
-from hpsearch.gp.kernels.inputs import Columns, Inputs
+from hpsearch.gp.inputs import ColumnSelection, Inputs
+from hpsearch.gp.kernels.base import Kernel
+from hpsearch.gp.kernels.pullback import Pullback, Tiles, differences, pullback_of
 from hpsearch.gp.kernels.radial import LARGEST_DECAY
-from hpsearch.gp.kernels.settings import Settings, configured
+from hpsearch.gp.parameters import Settings, configured
 from hpsearch.gp.problem import Array, Parameter
 
 PERIODOGRAM_ROWS = 600
@@ -20,7 +21,9 @@ class Periodic(Kernel):
     in the column's units, and starts at the strongest one in the target; the length scale has no unit.
     """
 
-    def __init__(self, length_scale: Settings = None, period: Settings = None, *, columns: Columns = None):
+    def __init__(
+        self, length_scale: Settings = None, period: Settings = None, *, columns: ColumnSelection = None
+    ):
         self.length_scale = length_scale
         self.period = period
         self.columns = columns

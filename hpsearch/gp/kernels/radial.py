@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from hpsearch.gp.kernels.inputs import Columns, Inputs
-from hpsearch.gp.kernels.settings import Setting, Settings, configured
+from hpsearch.gp.inputs import ColumnSelection, Inputs
 from hpsearch.gp.kernels.stationary import Stationary
+from hpsearch.gp.parameters import Setting, Settings, configured
 from hpsearch.gp.problem import Array, Parameter
 
 LARGEST_DECAY = 60.0  # exp(-60) is lost beside 1, and its square is still a normal number
@@ -75,7 +75,7 @@ class RationalQuadratic(Stationary):
         alpha: Setting = None,
         *,
         ard: bool | None = None,
-        columns: Columns = None,
+        columns: ColumnSelection = None,
         weights: Array | None = None,
     ) -> None:
         super().__init__(length_scale, ard=ard, columns=columns, weights=weights)

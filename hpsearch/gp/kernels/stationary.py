@@ -7,8 +7,16 @@ import numpy as np
 from scipy.linalg import blas
 from scipy.spatial.distance import cdist
 
-from hpsearch.gp.kernels.base import Pullback, Tiles, differences, pullback_of, side_by_side, times, weighted
 from hpsearch.gp.kernels.metric import MetricKernel
+from hpsearch.gp.kernels.pullback import (
+    Pullback,
+    Tiles,
+    differences,
+    pullback_of,
+    side_by_side,
+    times,
+    weighted,
+)
 from hpsearch.gp.problem import Array
 
 # Expanding (z - z')^2 turns sums over pairs into matrix products, at an error of about 1e-16 |z|^2.

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
-from hpsearch.gp.factor import Factor
+from hpsearch.gp.linalg.factor import Factor
 from hpsearch.gp.part import Part
 from hpsearch.gp.problem import Array
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from hpsearch.checks import whole
 from hpsearch.errors import InputError
-from hpsearch.gp.factor import Factor, cholesky, mean_coefficients
+from hpsearch.gp.linalg.factor import Factor, cholesky, mean_coefficients
 from hpsearch.gp.objectives.base import Objective, Score, gaussian
 from hpsearch.gp.objectives.marginal import likelihood_score, likelihood_weights
 from hpsearch.gp.problem import Array

@@ -7,8 +7,8 @@ import numpy as np
 
 from hpsearch.checks import whole
 from hpsearch.errors import InputError
-from hpsearch.gp.factor import Factor, cholesky
-from hpsearch.gp.held_out import Blocks, HeldOut, single_rows
+from hpsearch.gp.linalg.factor import Factor, cholesky
+from hpsearch.gp.linalg.held_out import Blocks, HeldOut, single_rows
 from hpsearch.gp.objectives.base import SMALLEST_VARIANCE, Objective, Score, gaussian
 from hpsearch.gp.problem import Array
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from scipy.linalg import blas
 
-from hpsearch.gp.factor import Factor, cholesky, mean_coefficients
+from hpsearch.gp.linalg.factor import Factor, cholesky, mean_coefficients
 from hpsearch.gp.objectives.base import Objective, Score, gaussian
 from hpsearch.gp.problem import Array
 

@@ -9,22 +9,20 @@ from typing import Any, TypeVar
 from hpsearch.gp.problem import Array
 from hpsearch.gp.trace import Step, Trace
 
-Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
-"""`map`, or a parallel stand-in for it."""
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+"""`map`, or one that works in parallel."""
 
 Result = TypeVar("Result")
 
 
 def run_each(
-    descent: Callable[[Trace, Array], Result], thetas: Sequence[Array], trace: Trace, spread: Spread
+    descent: Callable[[Trace, Array], Result], thetas: Sequence[Array], trace: Trace, mapper: Mapper
 ) -> list[Result]:
     """`descent` must return when its trace is spent."""
-    if spread is map or len(thetas) < 2 or trace.spent or math.isfinite(trace.max_evaluations):
+    if mapper is map or len(thetas) < 2 or trace.spent or math.isfinite(trace.max_evaluations):
         return [descent(trace, theta) for theta in thetas]  # a count can only be shared out in turn
-    # Wall-clock time, since a worker's monotonic clock need not agree with this one.
-    deadline = time.time() + trace.deadline - time.monotonic()
     results = []
-    for result, steps in spread(partial(_apart, descent, deadline), thetas):
+    for result, steps in mapper(partial(_apart, descent, trace.wall_deadline), thetas):
         trace.adopt(steps)
         results.append(result)
     return results

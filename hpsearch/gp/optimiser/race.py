@@ -1,7 +1,7 @@
 """Multi-start descent, with the starts raced on growing subsets of the rows.
 
 A third of the rows costs a twenty-seventh, so many starts can be tried on few rows. The survivors of
-each heat start the next one near their optimum, and all rows see only a handful of evaluations.
+each round start the next one near their optimum, and all rows see only a handful of evaluations.
 """
 
 import math
@@ -10,17 +10,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from hpsearch.gp.optimiser.parallel import Spread, run_each
+from hpsearch.gp.optimiser.parallel import Mapper, run_each
 from hpsearch.gp.optimiser.starts import random_starts
 from hpsearch.gp.optimiser.trust_region import Optimum, descend
 from hpsearch.gp.problem import Array, Problem
 from hpsearch.gp.trace import Trace
 
 GROWTH = 3
-FEWEST_ROWS = 100
+MIN_ROWS = 100
 ROWS_PER_PARAMETER = 6
-FEWEST_EVALUATIONS_TO_RACE = 20
-HEAT_TOL = 0.2  # nats; the optimum moves by more than this from one heat to the next
+MIN_EVALUATIONS_TO_RACE = 20
+ROUND_TOL = 0.2  # nats; the optimum moves by more than this from one round to the next
 MARGIN = 4.0  # nats behind the leader, plus MARGIN_PER_ROW, within which an optimum goes through
 MARGIN_PER_ROW = 0.08
 SAME_BASIN = 0.5  # in every log parameter, once those far out on a plateau are brought to its edge
@@ -36,46 +36,50 @@ def multistart(
     n_restarts: int | None = None,
     tol: float | None = None,
     seed: int = 0,
-    spread: Spread = map,
+    mapper: Mapper = map,
 ) -> None:
     """Warm `starts` go first, on all rows. Restarts are then left out unless they proved misleading."""
-    final = _Heat(problem, min(max(1e-4 * problem.n_rows, 0.005), 0.2) if tol is None else tol, subset=False)
+    final = HalvingRound(
+        problem, min(max(1e-4 * problem.n_rows, 0.005), 0.2) if tol is None else tol, subset=False
+    )
     restarts = random_starts(problem, problem.default_restarts if n_restarts is None else n_restarts, seed)
-    warm = final.run(starts, trace, spread)[0].value if len(starts) else None
+    warm = final.run(starts, trace, mapper)[0].value if len(starts) else None
     if warm is None or n_restarts is not None:
-        _race(final, [problem.start, *restarts], trace, spread)
-    elif _race(final, [problem.start], trace, spread)[0].value < warm - 1:
-        _race(final, restarts, trace, spread)
+        _race(final, [problem.start, *restarts], trace, mapper)
+    elif _race(final, [problem.start], trace, mapper)[0].value < warm - 1:
+        _race(final, restarts, trace, mapper)
     else:
         return
     if restarts:
         if any(p.finest for p in problem.parameters):  # detail that no subset could have shown
             finest = {p.name: p.finest or p.start * p.probes[0] for p in problem.parameters}
-            final.run([problem.theta_of(finest)], trace, spread)
+            final.run([problem.theta_of(finest)], trace, mapper)
         _reopen(final, trace)
 
 
-def _reopen(final: "_Heat", trace: Trace) -> None:
+def _reopen(final: "HalvingRound", trace: Trace) -> None:
     """Descend once more with the inputs that were switched off brought back.
 
     A weak effect can pass for noise on a subset, and from there no small step uncovers it.
     """
     problem, best = final.problem, min(final.found, key=lambda optimum: optimum.value)
     spreads = np.array([p.spread for p in problem.parameters])
-    off = best.theta > problem.home + PLATEAU_IN_SPREADS * spreads
+    off = best.theta > problem.default_start + PLATEAU_IN_SPREADS * spreads
     if not off.any():
         return
 
     def goes_back(target: Array, value: float, promised: float) -> bool:
-        return value - promised > best.value and bool((target > problem.home + 2 * spreads)[off].all())
+        return value - promised > best.value and bool(
+            (target > problem.default_start + 2 * spreads)[off].all()
+        )
 
-    theta = np.where(off, problem.home + 0.5, best.theta)
-    descend(problem, trace, theta, final.tol, hopeless=goes_back)
+    theta = np.where(off, problem.default_start + 0.5, best.theta)
+    descend(problem, trace, theta, final.tol, should_prune=goes_back)
 
 
-def _race(final: "_Heat", thetas: list[Array], trace: Trace, spread: Spread) -> list[Optimum]:
+def _race(final: "HalvingRound", thetas: list[Array], trace: Trace, mapper: Mapper) -> list[Optimum]:
     problem = final.problem
-    sizes = _sizes(problem) if trace.max_evaluations >= FEWEST_EVALUATIONS_TO_RACE else []
+    sizes = _sizes(problem) if trace.max_evaluations >= MIN_EVALUATIONS_TO_RACE else []
     survivors = max(2, len(thetas) // 2)
     for index, size in enumerate(sizes):
         part = problem.on_subset(size)
@@ -84,21 +88,21 @@ def _race(final: "_Heat", thetas: list[Array], trace: Trace, spread: Spread) -> 
         # Some structure shows only when the rows are dense, so the default start gets a second chance.
         fresh = [problem.start] * (index > 0 and index == len(sizes) - 1)
         with trace.rationed(1 / (len(sizes) - index + 1)):
-            ranked = _Heat(part, HEAT_TOL, subset=True).run(thetas + fresh, trace, spread)
+            ranked = HalvingRound(part, ROUND_TOL, subset=True).run(thetas + fresh, trace, mapper)
         margin = MARGIN + MARGIN_PER_ROW * size
         thetas = [found.theta for found in ranked[:survivors] if found.value <= ranked[0].value + margin]
     final.near_optimum = bool(sizes)
-    return final.run(thetas, trace, spread)
+    return final.run(thetas, trace, mapper)
 
 
 def _sizes(problem: Problem) -> list[int]:
-    fewest = max(FEWEST_ROWS, ROWS_PER_PARAMETER * len(problem.parameters))
+    fewest = max(MIN_ROWS, ROWS_PER_PARAMETER * len(problem.parameters))
     count = int(math.log(max(problem.n_rows / fewest, 1), GROWTH))
     return [int(problem.n_rows / GROWTH**power) for power in range(count, 0, -1)]
 
 
 @dataclass
-class _Heat:
+class HalvingRound:
     """Descents on one set of rows. Each is cut short once it is bound for an optimum already found."""
 
     problem: Problem
@@ -110,22 +114,22 @@ class _Heat:
 
     def __post_init__(self) -> None:
         reach = PLATEAU_IN_SPREADS * np.array([p.spread for p in self.problem.parameters])
-        self._edges = self.problem.home - reach, self.problem.home + reach
+        self._edges = self.problem.default_start - reach, self.problem.default_start + reach
 
-    def run(self, thetas: Sequence[Array], trace: Trace, spread: Spread) -> list[Optimum]:
+    def run(self, thetas: Sequence[Array], trace: Trace, mapper: Mapper) -> list[Optimum]:
         """All the distinct optima so far, best first. Later descents know only of the first, so they
         take the same steps in turn as side by side."""
         for batch in (thetas[:1], thetas[1:]):
-            for optimum in sorted(run_each(self._descend, batch, trace, spread), key=lambda o: o.value):
+            for optimum in sorted(run_each(self._descend, batch, trace, mapper), key=lambda o: o.value):
                 if not (optimum.abandoned or self._is_known(optimum.theta, optimum.value)):
                     self.found.append(optimum)
         return sorted(self.found, key=lambda optimum: optimum.value)
 
     def _descend(self, trace: Trace, theta: Array) -> Optimum:
-        hopeless = self._is_hopeless if self.found else None
-        return descend(self.problem, trace, theta, self.tol, subset=self.subset, hopeless=hopeless)
+        should_prune = self._should_prune if self.found else None
+        return descend(self.problem, trace, theta, self.tol, subset=self.subset, should_prune=should_prune)
 
-    def _is_hopeless(self, target: Array, value: float, promised: float) -> bool:
+    def _should_prune(self, target: Array, value: float, promised: float) -> bool:
         best = min(optimum.value for optimum in self.found)
         if not self.subset and (self.near_optimum or promised < 0.2) and value - HOPE * promised > best + 3:
             return True

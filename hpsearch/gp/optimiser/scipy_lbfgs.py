@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from scipy.optimize import minimize
 
-from hpsearch.gp.optimiser.parallel import Spread, run_each
+from hpsearch.gp.optimiser.parallel import Mapper, run_each
 from hpsearch.gp.optimiser.starts import random_starts
 from hpsearch.gp.problem import Array, Problem
 from hpsearch.gp.trace import BudgetSpent, Trace
@@ -22,12 +22,12 @@ def lbfgs(
     n_restarts: int | None = None,
     tol: float | None = None,
     seed: int = 0,
-    spread: Spread = map,
+    mapper: Mapper = map,
 ) -> None:
     """Without `tol`, SciPy's own stopping rules apply."""
     count = problem.default_restarts if n_restarts is None else n_restarts
     thetas = [*starts, problem.start, *random_starts(problem, count, seed)]
-    run_each(partial(_descend, problem, tol=tol), thetas, trace, spread)
+    run_each(partial(_descend, problem, tol=tol), thetas, trace, mapper)
 
 
 def _descend(problem: Problem, trace: Trace, theta: Array, tol: float | None) -> None:

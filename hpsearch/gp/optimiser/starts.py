@@ -14,6 +14,8 @@ def random_starts(problem: Problem, count: int, seed: int) -> list[Array]:
     if count > len(moves):
         spread = WIDTH_IN_SPREADS * np.array([p.spread for p in problem.parameters])
         moves += list(np.random.default_rng(seed).standard_normal((count - len(moves), len(spread))) * spread)
-    if count and (problem.home != problem.start).any():  # a poor start of the user's must not be the end
-        moves.insert(0, np.zeros_like(problem.home))
-    return [(problem.home + move).clip(problem.lower, problem.upper) for move in moves]
+    if (
+        count and (problem.default_start != problem.start).any()
+    ):  # a poor start of the user's must not be the end
+        moves.insert(0, np.zeros_like(problem.default_start))
+    return [(problem.default_start + move).clip(problem.lower, problem.upper) for move in moves]

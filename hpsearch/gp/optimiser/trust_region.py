@@ -13,11 +13,11 @@ from hpsearch.gp.trace import BudgetSpent, Trace
 FIRST_RADIUS = 1.5
 LARGEST_RADIUS = 5.0
 SMALLEST_RADIUS = 1e-3
-MOST_STEPS = 100
+MAX_STEPS = 100
 WORTH_A_JUMP = 0.3  # nats
 SETTLED_IN_TOLS = 3.0
 
-Hopeless = Callable[[Array, float, float], bool]
+Pruner = Callable[[Array, float, float], bool]
 """From the point a step aims at, the value here and the gain promised: whether to give up."""
 
 
@@ -37,10 +37,10 @@ def descend(
     tol: float,
     *,
     subset: bool = False,
-    hopeless: Hopeless | None = None,
+    should_prune: Pruner | None = None,
 ) -> Optimum:
     """Go downhill until the next step promises less than `tol` nats, or the budget is spent."""
-    descent = _Descent(problem, trace, Optimum(theta), tol, subset, hopeless)
+    descent = _Descent(problem, trace, Optimum(theta), tol, subset, should_prune)
     try:
         descent.run()
     except BudgetSpent:
@@ -55,7 +55,7 @@ class _Descent:
     here: Optimum
     tol: float
     subset: bool
-    hopeless: Hopeless | None
+    should_prune: Pruner | None
     radius: float = FIRST_RADIUS
     may_jump: bool = True
     tried: float = math.inf
@@ -65,7 +65,7 @@ class _Descent:
         if not self._moves_to(here.theta) or not here.theta.size:
             return
         H, last = None, None
-        for _ in range(MOST_STEPS):
+        for _ in range(MAX_STEPS):
             gradient, curvature = self.trace.derivatives()
             gradient, curvature = nats * gradient, None if curvature is None else nats * curvature
             H = curvature if curvature is not None else first_model(gradient) if H is None else H
@@ -90,7 +90,9 @@ class _Descent:
                 settled = promised < self.tol
                 if promised < 3 and self._jumps(curvature, gradient, promised):
                     return True
-            here.abandoned = bool(self.hopeless and self.hopeless(here.theta + step, here.value, promised))
+            here.abandoned = bool(
+                self.should_prune and self.should_prune(here.theta + step, here.value, promised)
+            )
             if settled or here.abandoned or promised <= 0:
                 return False
             before = here.value
@@ -108,7 +110,7 @@ class _Descent:
     def _jumps(self, curvature: Array, gradient: Array, to_beat: float) -> bool:
         if not self.may_jump:
             return False
-        step, promised = step_off_plateau(curvature, gradient, self.problem.home - self.here.theta)
+        step, promised = step_off_plateau(curvature, gradient, self.problem.default_start - self.here.theta)
         if promised < max(WORTH_A_JUMP, 2 * to_beat):
             return False
         self.may_jump = self._moves_to(self.here.theta + step)

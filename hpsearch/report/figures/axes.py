@@ -10,12 +10,12 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
 from hpsearch.data.checks.columns import is_category
 from hpsearch.errors import InputError, unknown_name
-from hpsearch.models.relevance.probe import scalars_of
+from hpsearch.analysis.probe import scalars_of
 from hpsearch.report.style import BLUE, GREY, label
 from hpsearch.report.wording import cell
 
 if TYPE_CHECKING:
-    from hpsearch.models.base import Surrogate
+    from hpsearch.estimators.surrogate import Surrogate
 
 MAX_LEVELS = 12
 

@@ -13,14 +13,14 @@ from matplotlib.ticker import PercentFormatter
 
 from hpsearch.data.checks.columns import is_category
 from hpsearch.errors import InputError
-from hpsearch.models.relevance.probe import scalars_of
+from hpsearch.analysis.probe import scalars_of
 from hpsearch.report.figures.axes import draw_curve, name_rows, one_target, ranked_scalars
 from hpsearch.report.style import BLUE, GREY, INK, PALE, label, legend, log_ticks, new_figure, panels, styled
 from hpsearch.report.wording import compact, percent
 from hpsearch.wording import counted
 
 if TYPE_CHECKING:
-    from hpsearch.models.base import Surrogate
+    from hpsearch.estimators.surrogate import Surrogate
 
 MAX_RELATIVE_SCALE = 1000
 """A length scale of this many times the input's range is as good as infinite."""

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
 from hpsearch.errors import InputError, unknown_name
+from hpsearch.gp.linalg.threads import threads_for
 from hpsearch.gp.problem import Array, Problem
-from hpsearch.gp.threads import threads_for
 from hpsearch.report.style import INK, ORANGE, RED, label, legend, log_ticks, panels, styled
 from hpsearch.report.wording import compact
 

@@ -15,7 +15,7 @@ from hpsearch.report.style import BLUE, GREY, INK, ORANGE, PALE, label, legend, 
 from hpsearch.report.wording import percent
 
 if TYPE_CHECKING:
-    from hpsearch.models.base import Surrogate
+    from hpsearch.estimators.surrogate import Surrogate
 
 N_POINTS = 250
 BEYOND = 0.1

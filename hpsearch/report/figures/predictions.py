@@ -18,7 +18,7 @@ from hpsearch.report.style import BLUE, GREY, INK, PALE, RED, label, legend, log
 from hpsearch.report.wording import percent, span
 
 if TYPE_CHECKING:
-    from hpsearch.models.base import Surrogate
+    from hpsearch.estimators.surrogate import Surrogate
 
 LEVEL = 0.95
 MAX_POINTS = 1500

@@ -19,7 +19,7 @@ from hpsearch.gp import kernels
 from hpsearch.gp.acquisition import rules
 from hpsearch.gp.acquisition.choice import Chooser
 from hpsearch.gp.acquisition.tracker import Settings
-from hpsearch.gp.threads import threads_for
+from hpsearch.gp.linalg.threads import threads_for
 from hpsearch.search.samplers import reservations
 from hpsearch.search.samplers.cube import CubeSampler, SearchSpace
 from hpsearch.search.samplers.history import Encoding, History

@@ -11,7 +11,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from optuna.samplers import BaseSampler
 from optuna.trial import FrozenTrial
 
-from hpsearch.search.run import check_budget
+from hpsearch.search.options import check_budget
 from hpsearch.search.samplers.copying import CopyableLock
 from hpsearch.search.samplers.reservations import all_trials
 

@@ -11,7 +11,7 @@ from optuna import Study
 from optuna.distributions import BaseDistribution, IntDistribution
 from optuna.trial import FrozenTrial, TrialState
 
-from hpsearch.search.run import check_budget
+from hpsearch.search.options import check_budget
 from hpsearch.search.samplers import reservations
 from hpsearch.search.samplers.cube import CubeSampler, SearchSpace, from_unit, n_values
 from hpsearch.search.samplers.reservations import Params

@@ -6,7 +6,9 @@ trials are the search's, in order, so those that a user adds with Optuna never t
 
 import base64
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,13 +17,33 @@ from sqlalchemy import Connection
 from hpsearch.errors import InputError
 from hpsearch.gp.problem import Array
 from hpsearch.gp.trace import Step
-from hpsearch.search.journal import Progress
+from hpsearch.search.checkpoints import Checkpointer, Progress
 from hpsearch.search.storage import schema
+from hpsearch.search.storage.address import Storage
 from hpsearch.search.storage.database import Database
 
 STATE_KEY = "hpsearch:search"
 STEP_KEY = "hpsearch:step"
 DERIVATIVES_KEY = "hpsearch:derivatives"
+ATTRS_KEY = "hpsearch:attrs"
+
+
+@contextmanager
+def open_checkpointer(
+    storage: Storage,
+    name: str,
+    fingerprint: str,
+    attrs: Mapping[str, Any] | None = None,
+    direction: str = "minimize",
+) -> Iterator[Checkpointer]:
+    """Link a search to its study in the database at `storage`, a URL or the path of an SQLite file.
+
+    `fingerprint` must change with anything that changes the search: data, model, sampler, budget, seed.
+    Another process that opens the same study waits here, and then finds it finished.
+    """
+    with Database(storage) as database, database.lock(f"{name} {fingerprint}"):
+        name = database.claim(name, fingerprint, attrs, [direction])
+        yield Checkpointer(load_progress(database, name), partial(save_progress, database, name), name)
 
 
 def load_progress(database: Database, name: str) -> Progress:
@@ -87,7 +109,7 @@ def _as_ranges(numbers: Sequence[int]) -> list[list[int]]:
 
 def _count_shared(stored: Sequence[Step], steps: Sequence[Step]) -> int:
     for count, (old, new) in enumerate(zip(stored, steps, strict=False)):
-        if old.rows != new.rows or np.abs(old.theta - new.theta).max(initial=0) > 1e-9:
+        if not old.is_at(new.theta, new.rows):
             return count
     return min(len(stored), len(steps))
 
@@ -97,14 +119,15 @@ def _steps(connection: Connection, study: int, numbers: Sequence[int]) -> list[S
         return []
     steps = schema.trial_system_attr(connection, study, STEP_KEY)
     derivatives = schema.trial_system_attr(connection, study, DERIVATIVES_KEY)
-    return [_decode(steps[number], derivatives.get(number)) for number in numbers]
+    attrs = schema.trial_system_attr(connection, study, ATTRS_KEY)
+    return [_decode(steps[number], derivatives.get(number), attrs.get(number, {})) for number in numbers]
 
 
 def _encode(step: Step) -> dict[str, Any]:
-    value = step.value if math.isfinite(step.value) else None  # JSON has no infinity
-    attrs: dict[str, list[Any]] = {
+    value = step.value if math.isfinite(step.value) else None  # JSON has no infinity, nor NaN
+    attrs: dict[str, Any] = {
         STEP_KEY: [
-            step.theta,
+            [None if math.isnan(x) else x for x in step.theta.tolist()],
             value,
             step.rows,
             step.objective_seconds,
@@ -112,6 +135,8 @@ def _encode(step: Step) -> dict[str, Any]:
             step.differentiated,
         ]
     }
+    if step.attrs:
+        attrs[ATTRS_KEY] = step.attrs
     if step.gradient is not None:
         attrs[DERIVATIVES_KEY] = [
             _pack(step.gradient),
@@ -120,10 +145,18 @@ def _encode(step: Step) -> dict[str, Any]:
     return attrs
 
 
-def _decode(fields: list[Any], derivatives: list[Any] | None) -> Step:
+def _decode(fields: list[Any], derivatives: list[Any] | None, attrs: dict[str, Any]) -> Step:
     theta, value, rows, objective_seconds, sampler_seconds, differentiated = fields
     loss = math.inf if value is None else float(value)
-    step = Step(np.array(theta, dtype=float), loss, rows, objective_seconds, sampler_seconds, differentiated)
+    step = Step(
+        np.array(theta, dtype=float),
+        loss,
+        rows,
+        objective_seconds,
+        sampler_seconds,
+        differentiated,
+        attrs=attrs,
+    )
     if derivatives is not None:
         gradient, curvature = derivatives
         step.gradient = _unpack(gradient)

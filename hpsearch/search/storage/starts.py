@@ -1,13 +1,15 @@
 """This module reads a warm start from a stored study."""
 
+from typing import Any
+
 from hpsearch.errors import InputError, unknown_name
-from hpsearch.search.run import params_from
+from hpsearch.search.options import params_from
 from hpsearch.search.storage import schema
 from hpsearch.search.storage.address import Storage
 from hpsearch.search.storage.database import Database
 
 
-def stored_params(storage: Storage, study: str | None = None) -> dict[str, float]:
+def stored_params(storage: Storage, study: str | None = None) -> dict[str, Any]:
     """Return the best parameters of the named study, or by default of the newest that has any.
 
     As with Optuna's `best_trial`, a trial that breaks a constraint is never the best.

@@ -1,0 +1,98 @@
+"""Ask a fitted model what it would predict if one input were different."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+import numpy as np
+
+from hpsearch.analysis.collinearity import find_groups
+from hpsearch.gp.linalg.threads import threads_for
+from hpsearch.gp.observations import sample_of
+from hpsearch.gp.problem import Array
+from hpsearch.models.result import FitResult
+
+CELLS_AT_ONCE = 1_000_000
+MAX_ROWS_COMPARED = 20_000  # in the search for collinear inputs
+
+
+class Probe:
+    """One target's fit and its encoded training rows, less any outliers.
+
+    An input never moves without those collinear with it. Moving one copy of a column alone, or one part of a
+    whole, would ask about rows that cannot exist, and make the answer depend on which copy the fit
+    leaned on.
+    """
+
+    def __init__(self, fit: FitResult) -> None:
+        self.fit, self.columns = fit, fit.data.columns
+        self.values = fit.data.X[fit.kept]
+        self.inputs = fit.inputs
+        self.names, self._positions = list(self.inputs), list(self.inputs.values())
+        constant = self.columns.spanning(self.values).constant
+        self.varies = np.array([not constant[positions].all() for positions in self._positions])
+        self.variance = 0.0 if fit.data.is_flat else float(fit.data.y[fit.kept].var())
+        self.cost = fit.posterior.cost(len(self.values))
+        compared = self.values[sample_of(len(self.values), MAX_ROWS_COMPARED)]
+        eligible = ~self.columns.spanning(compared).constant & np.isin(self.columns.names, list(fit.scalars))
+        self.groups = find_groups(compared, eligible, self.columns.categorical)
+        self._collinear = {j: [k for k in group if k != j] for group in self.groups for j in group}
+
+    def sample(self, size: int, rng: np.random.Generator) -> Array:
+        """Training rows in random order, each used once before any is used again."""
+        rounds = -(-size // len(self.values))
+        return self.values[np.concatenate([rng.permutation(len(self.values)) for _ in range(rounds)])[:size]]
+
+    def swapped(self, rows: Array, i: int, donors: Array) -> Array:
+        """A copy of `rows` in which the `i`th input is that of `donors`."""
+        first, *rest = self._positions[i]
+        result = self.moved(rows, first, donors[:, first])
+        result[:, rest] = donors[:, rest]
+        return result
+
+    def moved(self, rows: Array, j: int, new: Array | float) -> Array:
+        """A copy of `rows` with column `j` set to `new` and its collinear inputs following."""
+        result = rows.copy()
+        result[:, j] = new
+        if others := self._collinear.get(j):
+            result[:, others] = self._following(rows, j, result[:, j], others)
+        return result
+
+    def _following(self, rows: Array, j: int, new: Array, others: list[int]) -> Array:
+        own, theirs = self.values[:, j], self.values[:, others]
+        if self.columns.categorical[[j, *others]].any():
+            order = np.argsort(own)
+            return theirs[order[np.searchsorted(own[order], new).clip(max=len(own) - 1)]]
+        if _parts_of_a_whole(self.values[:, [j, *others]]):
+            # Cox's direction for mixtures: the other parts share what is left in the same proportions.
+            parts = rows[:, others] + 1e-9 * theirs.mean(axis=0)
+            left = np.maximum(parts.sum(axis=1) + rows[:, j] - new, 0)
+            return parts * (left / parts.sum(axis=1))[:, None]
+        # Along the regression on column j, which keeps every linear relation that the columns obey.
+        centred = own - own.mean()
+        slopes = centred @ (theirs - theirs.mean(axis=0)) / (centred @ centred)
+        return rows[:, others] + np.outer(new - rows[:, j], slopes)
+
+    def predictions(self, blocks: Iterable[Array]) -> Array:
+        """One row for each block of inputs; the blocks are equally large, and many go in one call.
+
+        Under a warp these are medians. The mean would rise wherever the model is unsure, which is
+        no effect of an input, and would cost a variance for every row.
+        """
+        remaining, parts = iter(blocks), []
+        with threads_for(len(self.values)):
+            for first in remaining:
+                batch = [first, *islice(remaining, CELLS_AT_ONCE // first.size)]
+                parts.append(self.fit.posterior.mean(np.vstack(batch)).reshape(len(batch), -1))
+        return self.fit.warp.inverse(np.concatenate(parts))
+
+    def posterior(self, rows: Array) -> tuple[Array, Array]:
+        """The predictions and their covariance without noise, to first order under a warp."""
+        (predicted,) = self.predictions([rows])
+        with threads_for(len(self.values)):
+            covariance = self.fit.posterior.covariance(rows)
+        slope = self.fit.warp.slope(predicted)
+        return predicted, covariance / np.outer(slope, slope)
+
+
+def _parts_of_a_whole(columns: Array) -> bool:
+    return bool(columns.min() >= 0 and columns.sum(axis=1).std() < 0.2 * columns.std(axis=0).mean())

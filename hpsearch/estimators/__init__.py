@@ -1,0 +1,1 @@
+"""`GPRegressor`, the face that scikit-learn's users know, and its presets."""

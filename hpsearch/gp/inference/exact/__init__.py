@@ -1,0 +1,1 @@
+"""The exact GP: one Cholesky factorisation of all the rows."""

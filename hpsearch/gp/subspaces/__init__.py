@@ -1,1 +1,0 @@
-"""Subspace model averaging, and the choice of its settings."""

@@ -1,0 +1,3 @@
+"""The public name of `hpsearch.gp.inference`."""
+
+from hpsearch.gp.inference import *  # noqa: F403

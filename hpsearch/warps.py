@@ -1,0 +1,3 @@
+"""The public name of `hpsearch.gp.warps`."""
+
+from hpsearch.gp.warps import *  # noqa: F403
