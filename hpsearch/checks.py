@@ -63,7 +63,7 @@ def learned_or_fixed(name: str, setting: Any, other_names: Iterable[str] = ()) -
         return None
     if not finite(0).admits(setting):
         raise InputError(
-            f"{name} must be {', '.join(map(repr, ['learn', *other_names]))} or a variance of at least 0, but got "
-            f"{setting!r}. An error for each row goes to fit(X, y, noise_variance=...)."
+            f"{name} must be {', '.join(map(repr, ['learn', *other_names]))} or a variance of at least 0, "
+            f"but got {setting!r}. An error for each row goes to fit(X, y, noise_variance=...)."
         )
     return float(setting)

@@ -111,6 +111,12 @@ def _is_database_of_studies(file: Path) -> bool:
     return not tables or {"studies", "trials", "version_info"} <= tables
 
 
+def _is_picture(file: Path) -> bool:
+    """Ours have nothing between their size and their pixels: no name of a program, colour profile or date."""
+    head = _ends(file)[0]
+    return head.startswith(b"\x89PNG") and (head[37:41], head[58:62]) == (b"pHYs", b"IDAT")
+
+
 _RUNS_HEADER = (
     b"model,objective,sampler,repeat,study_name,n_evaluations,n_gradients,objective_seconds,sampler_seconds,"
     b"seconds,best_value,gap,rmse,mae,nlpd,coverage,failure,method"
@@ -119,4 +125,5 @@ _RUNS_HEADER = (
 MODEL = Output("model file", is_model_file)
 REPORT = Output("report", _is_report)
 RUNS = Output("table of runs", _is_table_of_runs)
+PICTURE = Output("picture", _is_picture)
 DATABASE = Output("database of studies", _is_database_of_studies)

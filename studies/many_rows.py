@@ -60,7 +60,7 @@ def noise_free(X: np.ndarray) -> np.ndarray:
 def measured_apart(cases: list[tuple]) -> pd.DataFrame:
     """One after another, each in a new process, so that the peak of memory is its own."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["__main__", "hpsearch.models.local", "hpsearch.models.sparse"])
+    context.set_forkserver_preload(["__main__", "hpsearch.estimators.many_rows"])
     with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
         return pd.DataFrame([pool.submit(measure, *case).result() for case in cases])
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from hpsearch import GPRegressor, plots
 from hpsearch.report import style
-from hpsearch.wording import counted
+from hpsearch.text.wording import counted
 from studies import common, sweeping
 from studies.sweeping import geometric_mean, ratio
 

@@ -13,6 +13,8 @@ from hpsearch.comparison.execution.executor import Executor
 from hpsearch.comparison.execution.store import Store
 from hpsearch.comparison.execution.task import Outcome, Task
 from hpsearch.search.checkpoints import Checkpointer
+from hpsearch.search.options import SearchOptions
+from hpsearch.search.run import search
 from studies import common
 from studies.local_cluster import local_cluster
 
@@ -42,8 +44,8 @@ def measure(table: tuple, n_repeats: int, file: Path, **where: object) -> dict:
 def seconds_to_coordinate(n_studies: int, file: Path, **where: object) -> float:
     """Per study, when workers do nothing but send back the trials of a search that is already finished."""
     sent: list = []
-    search = hpsearch.GPRegressor(sampler="random", n_trials=N_TRIALS, outliers="keep")
-    search.fit(*hpsearch.problems.example(), checkpointer=Checkpointer(send=sent.append))
+    options = SearchOptions("random", N_TRIALS, checkpointer=Checkpointer(send=sent.append))
+    search(hpsearch.GPObjective(*hpsearch.problems.example()), options)
 
     def echo(progress: object, checkpointer: Checkpointer) -> Outcome:
         checkpointer.send(progress)

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import hpsearch
-from hpsearch import GPRegressor, InputError, wording
+from hpsearch import GPRegressor, InputError
 from hpsearch.cli import main
+from hpsearch.text import wording
 
 X, y = hpsearch.problems.example(n=20)
 HUGE = 10**12

@@ -11,6 +11,7 @@ import pytest
 import hpsearch
 from hpsearch import InputError, outputs
 from hpsearch.cli import main
+from hpsearch.report.style import new_figure, save_png
 
 QUICK = ["--jobs", "1", "--samplers", "gradient", "--objectives", "map", "--repeats", "2"]
 
@@ -130,3 +131,12 @@ def test_an_empty_file_may_be_written_over():
     Path("fresh").touch()
     hpsearch.load("results/model.npz").save("fresh")
     assert hpsearch.load("fresh").target_name_ == "yield"
+
+
+def test_a_picture_replaces_only_one_of_ours():
+    figure = new_figure()
+    figure.savefig("theirs.png")
+    save_png(figure, "ours.png")
+    save_png(figure, "ours.png", dpi=50)
+    with pytest.raises(InputError, match="not a picture from hpsearch"):
+        save_png(figure, "theirs.png")

@@ -11,7 +11,6 @@ from scipy.special import stdtrit
 from hpsearch.analysis.importance import total_effects
 from hpsearch.analysis.probe import Probe
 from hpsearch.checks import require_count
-from hpsearch.data.splits import Split, Splits, corrected_error
 from hpsearch.errors import InputError
 from hpsearch.gp.problem import Array
 from hpsearch.gp.trace import clock
@@ -19,6 +18,7 @@ from hpsearch.models.evaluate import HeldOutScores, evaluate
 from hpsearch.models.result import FitResult
 from hpsearch.models.spec import Spec
 from hpsearch.search.options import SearchOptions
+from hpsearch.tables.splits import Split, Splits, corrected_error
 
 TOLERANCE = 0.05
 """A change in error that is too small to matter."""

@@ -26,6 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command and exit. Whatever the user can put right ends in one message and status 2."""
     with warnings.catch_warnings():
         warnings.simplefilter("default", UserWarning)
+        warnings.simplefilter("ignore", DeprecationWarning)  # those of one library to another
         warnings.showwarning = show_warning
         sys.exit(_status_of(arguments))
 

@@ -22,8 +22,8 @@ from hpsearch.cli.output import Format, note
 from hpsearch.cli.replacing import note_model_of_other_table, note_report_of_other_table, refuse_to_overwrite
 from hpsearch.cli.results import DATABASE, MODEL, REPORT, RESULTS, check_folder, show_result, write_results
 from hpsearch.errors import InputError
-from hpsearch.passwords import redact
-from hpsearch.wording import shell_line
+from hpsearch.text.passwords import redact
+from hpsearch.text.wording import shell_line
 
 ROWS_THAT_TAKE_LONG = 1000
 EXAMPLE = "Built-in example: a made-up batch reactor"
@@ -130,7 +130,7 @@ def _table(data: Path | None, columns: Columns, reading: Reading, groups: str | 
         raise InputError(
             "Options that choose columns or read a file need DATA: hpsearch compare DATA --target Y."
         )
-    from hpsearch.data.problems import example
+    from hpsearch.problems import example
 
     note(f"{EXAMPLE}. For your own table: hpsearch compare DATA --target COLUMN")
     return {**dict(zip(("X", "y"), example(), strict=True)), "source": EXAMPLE}

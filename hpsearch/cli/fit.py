@@ -28,8 +28,8 @@ from hpsearch.cli.replacing import note_model_of_other_table, refuse_to_overwrit
 if TYPE_CHECKING:
     import pandas as pd
 
-    from hpsearch.data.check import DataCheck
-    from hpsearch.estimators.surrogate import Surrogate
+    from hpsearch.estimators.base import BaseRegressor
+    from hpsearch.tables.check import DataCheck
 
 MAX_INPUTS_SHOWN = 30
 
@@ -94,7 +94,7 @@ def _start(source: str | None, study: str | None) -> dict[str, float] | None:
     return None if source is None and study is None else start_params(source, study)
 
 
-def _show(model: "Surrogate", check: "DataCheck", summary: str, format: Format) -> None:
+def _show(model: "BaseRegressor", check: "DataCheck", summary: str, format: Format) -> None:
     relevance = model.relevance().reset_index()
     if format is Format.JSON:
         everything = {

@@ -10,9 +10,9 @@ from hpsearch.cli.output import note
 from hpsearch.errors import InputError
 
 if TYPE_CHECKING:
-    from hpsearch.data.check import DataCheck
-    from hpsearch.estimators.surrogate import Surrogate
-    from hpsearch.structure import StructureSelection
+    from hpsearch.estimators.base import BaseRegressor
+    from hpsearch.structure.result import StructureSelection
+    from hpsearch.tables.check import DataCheck
 
 OF_THE_STRUCTURE_SEARCH = ("sampler", "n_trials", "storage")
 CONSTRAINT_OF = {
@@ -60,7 +60,9 @@ class Curves:
         return {name: getattr(self, name) for name in CONSTRAINT_OF if getattr(self, name) is not None}
 
 
-def fit_model(check: "DataCheck", name: str | None, curves: Curves, options: dict[str, Any]) -> "Surrogate":
+def fit_model(
+    check: "DataCheck", name: str | None, curves: Curves, options: dict[str, Any]
+) -> "BaseRegressor":
     from hpsearch.estimators.catalogue import default_model, make_model
 
     if not curves.curve:
@@ -76,7 +78,7 @@ def choose_structure(
     check: "DataCheck", kernel: str | None, curves: Curves, options: dict[str, Any]
 ) -> "StructureSelection":
     from hpsearch.estimators.functional import FunctionalGPRegressor
-    from hpsearch.structure import select_structure
+    from hpsearch.structure.selection import select_structure
 
     if "start_from" in options:
         raise InputError("Give --start-from or --select-structure, not both: each structure starts afresh.")

@@ -14,7 +14,7 @@ from hpsearch.cli.output import Format, note
 if TYPE_CHECKING:
     import pandas as pd
 
-    from hpsearch.data.check import DataCheck
+    from hpsearch.tables.check import DataCheck
 
 DataArgument = Annotated[Path, Argument(metavar="DATA", help="A table: CSV, text, a workbook or Parquet.")]
 FormatOption = Annotated[Format, Option("--format", help="How results are printed.")]
@@ -52,7 +52,7 @@ class Reading:
 
     def read(self, path: Path) -> "pd.DataFrame":
         """The table in the file, with the remarks on how it was read printed."""
-        from hpsearch.data.tables import read_table
+        from hpsearch.tables.files import read_table
 
         table = read_table(path, **self.given())
         note(*table.attrs["notes"])
@@ -78,7 +78,7 @@ def checked_table(
     path: Path, columns: Columns, reading: Reading, *, groups: str | None = None, keep: Sequence[str] = ()
 ) -> "DataCheck":
     """Read the file, check it, and print what was used and what was not."""
-    from hpsearch.data.check import check_file
+    from hpsearch.tables.check import check_file
 
     check = check_file(path, **vars(columns), groups=groups, keep=keep, **reading.given())
     note(*check.notes)

@@ -71,7 +71,7 @@ def _rounded(number: float) -> str:
 
 
 def _show_csv(chunks: "Iterable[pd.DataFrame]") -> None:
-    from hpsearch.data.writing import csv_text
+    from hpsearch.tables.writing import csv_text
 
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8")

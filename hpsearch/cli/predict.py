@@ -27,7 +27,7 @@ def predict(
     if not 0 < level < 1:
         raise InputError(f"--level must lie between 0 and 1, as in 0.95, but is {level:g}.")
 
-    from hpsearch.data.prediction import predict_file
     from hpsearch.estimators.catalogue import load
+    from hpsearch.estimators.prediction import predict_file
 
     show_chunks(predict_file(load(model), data, level=level, **reading.given()), format)

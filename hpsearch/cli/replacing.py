@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from hpsearch.cli.output import note
 from hpsearch.errors import InputError
-from hpsearch.wording import counted, listed
+from hpsearch.text.wording import counted, listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,7 +28,7 @@ def note_model_of_other_table(path: Path, X: "pd.DataFrame", y: "pd.Series") -> 
         model = load(path)
     except InputError:  # there is none, or it needs a kernel of the user's own
         return False
-    if model.learned_from(X, y):
+    if len(model.fits_) == 1 and model.fits_[0].data.is_within(X, y):
         return False
     note(
         f"{path} came from another table, and is replaced: it predicts {model.target_name_!r} from "

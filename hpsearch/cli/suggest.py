@@ -87,7 +87,7 @@ def suggest(
 
 def _candidates(path: Path, model: "Surrogate", reading: Reading) -> "pd.DataFrame":
     """Options that name places in the data's file do not carry over; those on notation do."""
-    from hpsearch.data.prediction import read_inputs
+    from hpsearch.estimators.prediction import read_inputs
 
     table = read_inputs(model, path, **{k: v for k, v in reading.given().items() if k in NOTATION})
     note(*table.attrs["notes"])

@@ -15,10 +15,10 @@ from hpsearch.comparison.protocol.plan import ComparisonPlan
 from hpsearch.comparison.result import PARTS, Comparison
 from hpsearch.errors import HpsearchWarning, unknown_name
 from hpsearch.estimators.catalogue import default_model
-from hpsearch.passwords import redact
 from hpsearch.search.options import check_budget, seed_of
 from hpsearch.search.storage.address import Storage
-from hpsearch.wording import counted
+from hpsearch.text.passwords import redact
+from hpsearch.text.wording import counted
 
 if TYPE_CHECKING:
     from distributed import Client

@@ -15,19 +15,21 @@ from hpsearch.comparison.execution.store import Store
 from hpsearch.comparison.execution.task import Outcome, Task, failure
 from hpsearch.comparison.protocol.budget import Deadline, describe_cuts
 from hpsearch.comparison.protocol.plan import ComparisonPlan
-from hpsearch.comparison.protocol.runs import Run, at_params
+from hpsearch.comparison.protocol.runs import Run
 from hpsearch.comparison.result import HELD_OUT, Comparison
 from hpsearch.comparison.selection.advice import add_drop_check, add_suggestions
 from hpsearch.comparison.selection.summary import summarise
 from hpsearch.comparison.storage.formats import KEY_PREFIX, read_comparison, write_comparison
 from hpsearch.comparison.storage.summary_study import claim_summary, fill_summary
 from hpsearch.errors import InputError
-from hpsearch.estimators.surrogate import Surrogate
-from hpsearch.models.saving import write
+from hpsearch.estimators.base import BaseRegressor, options_of, spec_of, write_model
+from hpsearch.estimators.catalogue import with_options
+from hpsearch.estimators.fitted_attributes import with_fits
+from hpsearch.models.fit import fit
 from hpsearch.report.wording import listing
 from hpsearch.search.checkpoints import Checkpointer
 from hpsearch.search.storage.progress import load_progress, save_progress
-from hpsearch.wording import counted
+from hpsearch.text.wording import counted
 
 
 @dataclass(frozen=True)
@@ -184,7 +186,7 @@ def _add_model(result: Comparison, results: RunResults, store: Store) -> tuple[b
         result.model, rows = _refit(run, results, checkpointer)
         result.model_notes = _model_notes(run, results, len(rows))
         add_drop_check(result, None if data.groups is None else data.groups[rows])
-        write(result.model, file)
+        write_model(result.model, file)
     except Exception as error:
         step = "stored" if result.has_model else "fitted on all rows"
         result.no_model = f"The recommended model could not be {step}. {failure(error).failure}"
@@ -193,14 +195,16 @@ def _add_model(result: Comparison, results: RunResults, store: Store) -> tuple[b
     return file.getvalue(), study
 
 
-def _refit(run: Run, results: RunResults, checkpointer: Checkpointer) -> tuple[Surrogate, np.ndarray]:
+def _refit(run: Run, results: RunResults, checkpointer: Checkpointer) -> tuple[BaseRegressor, np.ndarray]:
     """Under a time budget the search sees as many rows as a run did, and the model then takes in the rest."""
     data = results.plan.data
     searched, rows = run.split(data).train, replace(run, max_settings=None).split(data).train
-    model = run.estimator(data).fit(*data.take(searched), checkpointer=checkpointer)
+    model = run.estimator(data)
+    options = replace(options_of(model), checkpointer=checkpointer)
+    with_fits(model, [fit(spec_of(model), data.table.subset(searched), options)])
     if len(searched) < len(rows):
         try:
-            return at_params(model, model.params_).fit(*data.take(rows)), rows
+            return with_options(model, start_from=model.params_, sampler=None).fit(*data.take(rows)), rows
         except InputError:  # too many for this model
             pass
     return model, searched

@@ -16,7 +16,7 @@ from hpsearch.report.summary import summary_html
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from hpsearch.estimators.surrogate import Surrogate
+    from hpsearch.estimators.base import BaseRegressor
 
 PARTS = ("model", "objective", "sampler")
 COSTS = ("n_evaluations", "n_gradients", "objective_seconds", "sampler_seconds", "seconds")
@@ -53,7 +53,7 @@ class Recommendation:
 class _LazyModel:
     """This field takes a model or the bytes of its file, which it reads only when the model is first used."""
 
-    def __get__(self, result: "Comparison | None", owner: type | None = None) -> "Surrogate":
+    def __get__(self, result: "Comparison | None", owner: type | None = None) -> "BaseRegressor":
         held: Any = None  # asked of the class, this is the field's default
         if result is not None:
             held = vars(result)["_model"]
@@ -65,7 +65,7 @@ class _LazyModel:
                 raise InputError(f"This comparison has no model. {result.no_model}")
         return held
 
-    def __set__(self, result: "Comparison", model: "Surrogate | bytes | None") -> None:
+    def __set__(self, result: "Comparison", model: "BaseRegressor | bytes | None") -> None:
         vars(result)["_model"] = model
 
 

@@ -4,7 +4,7 @@ import inspect
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, product
 from math import prod
 from numbers import Integral, Real
@@ -12,26 +12,27 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from hpsearch.comparison.execution.executor import Executor
 from hpsearch.comparison.execution.store import Store
 from hpsearch.comparison.execution.task import Outcome, Task
-from hpsearch.comparison.protocol.methods import with_options
-from hpsearch.comparison.protocol.runs import warm_up
-from hpsearch.comparison.protocol.scores import SCORES, score
+from hpsearch.comparison.protocol.runs import costs_of, warm_up
 from hpsearch.comparison.result import COSTS
-from hpsearch.data.frames import as_pandas
 from hpsearch.errors import HpsearchWarning, InputError, unknown_name
-from hpsearch.estimators.catalogue import make_model
-from hpsearch.estimators.surrogate import Surrogate
+from hpsearch.estimators.base import BaseRegressor, options_of, spec_of
+from hpsearch.estimators.catalogue import make_model, with_options
+from hpsearch.estimators.fitted_attributes import with_fits
 from hpsearch.fingerprint import fingerprint
+from hpsearch.models.evaluate import SCORES, evaluate
 from hpsearch.models.starts import start_params
-from hpsearch.passwords import redact
+from hpsearch.models.training import Training
 from hpsearch.search.checkpoints import Checkpointer
 from hpsearch.search.options import check_budget
 from hpsearch.search.storage.address import Storage
-from hpsearch.wording import counted
+from hpsearch.tables.frames import as_pandas
+from hpsearch.tables.splits import Split
+from hpsearch.text.passwords import redact
+from hpsearch.text.wording import counted
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -217,9 +218,9 @@ class _Models(_Maker):
     def depends_on(self, setting: str) -> bool:
         return setting in self.parameters or setting not in self.spoken_for
 
-    def make(self, settings: dict[str, Any]) -> Surrogate:
+    def make(self, settings: dict[str, Any]) -> BaseRegressor:
         options = {setting: settings.pop(setting) for setting in settings.keys() - self.parameters.keys()}
-        estimator = with_options(clone(super().make(settings)), outliers="keep", n_jobs=None, storage=None)
+        estimator = with_options(super().make(settings), outliers="keep", n_jobs=None, storage=None)
         known = estimator.get_params(deep=False).keys() - {"outliers", "n_jobs", "storage", "random_state"}
         for setting in options.keys() - known:
             raise unknown_name("setting", setting, sorted({*known, *self.spoken_for, *self.parameters}))
@@ -241,25 +242,34 @@ def _checked_table(table: Any) -> tuple:
 @dataclass(frozen=True)
 class _Fit:
     table: str
-    estimator: Surrogate
+    estimator: BaseRegressor
     seed: int
     measure: Measure | None
 
     def __call__(self, tables: Mapping[str, tuple], checkpointer: Checkpointer) -> Outcome:
         X, y, *test = tables[self.table]
-        model = with_options(clone(self.estimator), random_state=self.seed)
-        sampler = getattr(model, "sampler", None)
-        warm_up(model, X, y, key=(type(model), sampler if isinstance(sampler, str) else type(sampler)))
-        model.fit(X, y, checkpointer=checkpointer)
-        scales = zip(model.input_names_, model.length_scales_.tolist(), strict=True)
-        found = {f"length_scale[{column}]": scale for column, scale in scales}
-        search = getattr(model, "search_", None)  # a constant target needs none
-        found["best_value"] = search.best_value if search else np.nan
-        found |= {cost: getattr(search, cost, 0) for cost in COSTS}
+        model = with_options(self.estimator, random_state=self.seed)
+        spec, options, data = spec_of(model), options_of(model), Training.of(X, y)
+        warm_up(
+            spec,
+            data,
+            options,
+            key=(type(model), model.sampler if isinstance(model.sampler, str) else type(model.sampler)),
+        )
+        n_train = len(data.y)
         if test:
-            found |= score(model, test[0], pd.Series(test[1]))[0]
+            data = data.followed_by(Training.of_encoded(*data.columns.admit(test[0]), test[1]))
+        split = Split(np.arange(n_train), np.arange(n_train, len(data.y)))
+        scored = evaluate(spec, data, split, replace(options, checkpointer=checkpointer))
+        scales = zip(data.columns.names, scored.fit.length_scales.tolist(), strict=True)
+        costs = costs_of(scored.fit)
+        found = {f"length_scale[{column}]": scale for column, scale in scales}
+        found |= {"best_value": costs["best_value"], **costs, **(scored.scores if test else {})}
         if self.measure is not None:
-            found |= {str(column): float(value) for column, value in self.measure(model).items()}
+            found |= {
+                str(column): float(value)
+                for column, value in self.measure(with_fits(model, [scored.fit])).items()
+            }
         return Outcome(found)
 
 

@@ -17,7 +17,6 @@ from sklearn.utils import Tags, estimator_html_repr
 from hpsearch import outputs
 from hpsearch.analysis.dropping import DropCheck, drop_check
 from hpsearch.checks import learned_or_fixed
-from hpsearch.data.frames import as_pandas
 from hpsearch.errors import HpsearchWarning, InputError, unknown_name
 from hpsearch.estimators.fitted_attributes import outlier_notes, with_fits
 from hpsearch.estimators.surrogate import Seed, Surrogate, Table
@@ -30,9 +29,10 @@ from hpsearch.models.starts import start_params
 from hpsearch.models.targets import match_errors, match_targets, split_targets
 from hpsearch.models.training import Training
 from hpsearch.models.update import NOISE_NAMES, RowChange, update
-from hpsearch.passwords import discreet
 from hpsearch.search.options import SearchOptions, seed_of
 from hpsearch.search.samplers import copy_of
+from hpsearch.tables.frames import as_pandas
+from hpsearch.text.passwords import discreet
 
 FilePath = str | os.PathLike[str]
 
@@ -308,7 +308,7 @@ class BaseRegressor(Surrogate, RegressorMixin, BaseEstimator):
 
     def _store(self, arguments: dict[str, Any]) -> None:
         """Keep a constructor's arguments as they are, as scikit-learn requires."""
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
     def _parts(self) -> dict[str, Any]:
         """Return the fields of the spec that a preset describes in its own way."""
@@ -332,7 +332,7 @@ class BaseRegressor(Surrogate, RegressorMixin, BaseEstimator):
         for note in (note for result in self.fits_ for note in outlier_notes(result)):
             warnings.warn(note, HpsearchWarning, stacklevel=3)
 
-    def _repr_html_(self) -> str:  # type: ignore[override]
+    def _repr_html_(self) -> str:
         return self._html() if self.__sklearn_is_fitted__() else estimator_html_repr(self)
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
@@ -345,7 +345,7 @@ class BaseRegressor(Surrogate, RegressorMixin, BaseEstimator):
         """A start is shared, since cloning would empty a fitted model. So is a sampler: fits copy it."""
         shared = {name: vars(self)[name] for name in ("start_from", "sampler") if name in vars(self)}
         bare = copy.copy(self)
-        vars(bare).update(dict.fromkeys(shared))
+        bare.__dict__.update(dict.fromkeys(shared))
         fresh = BaseEstimator.__sklearn_clone__(bare)
         vars(fresh).update(shared)
         return fresh
@@ -403,7 +403,7 @@ def options_of(model: BaseRegressor, start: Mapping[str, Any] | None = None) -> 
 def write_model(model: BaseRegressor, file: BinaryIO) -> None:
     """Leave out what belongs to one process or one person: the study, a sampler object, a database URL."""
     fits, options = model.fits_, model.get_params(deep=False)
-    portable = {
+    portable: dict[str, Any] = {
         "storage": None,
         "sampler": model.sampler if isinstance(model.sampler, str | None) else "gradient",
     }

@@ -15,7 +15,7 @@ from hpsearch.estimators.regressor import GPRegressor
 from hpsearch.gp import kernels
 from hpsearch.models.file import archive
 from hpsearch.models.file.parts import users_class
-from hpsearch.wording import counted
+from hpsearch.text.wording import counted
 
 Regressor = TypeVar("Regressor", bound=BaseRegressor)
 

@@ -38,7 +38,7 @@ class PerTarget(property, Generic[T]):
 
     if TYPE_CHECKING:
 
-        @overload  # type: ignore[override]
+        @overload
         def __get__(self, model: None, kind: type, /) -> Self: ...
         @overload
         def __get__(self, model: object, kind: type | None = None, /) -> T: ...
@@ -222,7 +222,7 @@ class FittedAttributes:
         Returns
         -------
         DataFrame
-            The columns measured, mean, std, lower, upper and z, under each target's name if there are several.
+            The columns measured, mean, std, lower, upper and z, under each of several targets' names.
 
         Examples
         --------
@@ -253,7 +253,7 @@ class FittedAttributes:
         Examples
         --------
         >>> import hpsearch
-        >>> print(hpsearch.GPRegressor().fit(*hpsearch.problems.example(n=30)).summary())  # doctest: +ELLIPSIS
+        >>> print(hpsearch.GPRegressor().fit(*hpsearch.problems.example(n=30)).summary())
         GPRegressor for yield: 30 rows, ...
         """
         parts = []

@@ -75,9 +75,9 @@ class FunctionalGPRegressor(GPRegressor):
         As for `hpsearch.maps.Curves`.
     separable : bool, default False
         Whether to multiply one factor for each length scale, instead of taking one joint distance.
-    objective, sampler, noise, signal_variance, nugget, mean, normalize, target_transform, outliers : optional
+    objective, sampler, noise, signal_variance, nugget, mean, normalize, target_transform : optional
         As for `GPRegressor`.
-    n_trials, n_restarts, timeout, n_jobs, tol, start_from, storage, random_state : optional
+    outliers, n_trials, n_restarts, timeout, n_jobs, tol, start_from, storage, random_state : optional
         As for `GPRegressor`.
 
     Attributes
@@ -162,7 +162,8 @@ class FunctionalGPRegressor(GPRegressor):
         >>> hpsearch.FunctionalGPRegressor.like_fungp({"f1": "f1_*"}).objective
         'lml'
         """
-        return cls(curves, **FUNGP_SETTINGS | dict(options))
+        settings: dict[str, Any] = {**FUNGP_SETTINGS, **options}
+        return cls(curves, **settings)
 
     def _parts(self) -> dict[str, Any]:
         kernel = copy.copy(stationary(self.kernel))

@@ -45,9 +45,9 @@ class KPLSRegressor(GPRegressor):
         the row's value as exact, and multiply the cost by `(1 + n_extra)^3`.
     extra_step : float, default 1e-4
         How far away those lie, as a share of the input's range.
-    objective, sampler, noise, mean, target_transform, outliers, n_trials, n_restarts, timeout, n_jobs : optional
+    objective, sampler, noise, mean, target_transform, outliers, n_trials, n_restarts : optional
         As for `GPRegressor`.
-    tol, start_from, storage, random_state : optional
+    timeout, n_jobs, tol, start_from, storage, random_state : optional
         As for `GPRegressor`.
 
     Attributes
@@ -149,9 +149,9 @@ class AdditiveGPRegressor(GPRegressor):
         Whether each input ends with its own length scale. By default it does if there are at most 50.
     chain_rows : int, default 500
         The most rows that the chain sees. It moves a tenth as many inputs.
-    objective, sampler, noise, mean, target_transform, outliers, n_trials, n_restarts, timeout, n_jobs : optional
+    objective, sampler, noise, mean, target_transform, outliers, n_trials, n_restarts : optional
         As for `GPRegressor`.
-    tol, start_from, storage, random_state : optional
+    timeout, n_jobs, tol, start_from, storage, random_state : optional
         As for `GPRegressor`.
 
     Attributes

@@ -26,9 +26,11 @@ class SparseGPRegressor(GPRegressor):
         How many rows become inducing points, up to 5,000. With as many as there are rows, the GP is exact.
     n_tuning_rows : int or None, default 8000
         The search scores a random sample of this size, or every row if None. The model learns from all.
-    kernel, objective, sampler, ard, noise, signal_variance, nugget, mean, normalize, target_transform : optional
+    kernel, objective, sampler, ard, noise, signal_variance, nugget, mean, normalize : optional
         As for `GPRegressor`.
-    outliers, n_trials, n_restarts, timeout, n_jobs, tol, start_from, storage, random_state : optional
+    target_transform, outliers, n_trials, n_restarts, timeout, n_jobs, tol, start_from : optional
+        As for `GPRegressor`.
+    storage, random_state : optional
         As for `GPRegressor`.
 
     Attributes
@@ -95,9 +97,11 @@ class LocalGPRegressor(GPRegressor):
         The objective is summed over at most this many groups of neighbouring rows.
     neighbourhood_size : int, default 300
         The rows in each of those groups.
-    kernel, objective, sampler, ard, noise, signal_variance, nugget, mean, normalize, target_transform : optional
+    kernel, objective, sampler, ard, noise, signal_variance, nugget, mean, normalize : optional
         As for `GPRegressor`.
-    outliers, n_trials, n_restarts, timeout, n_jobs, tol, start_from, storage, random_state : optional
+    target_transform, outliers, n_trials, n_restarts, timeout, n_jobs, tol, start_from : optional
+        As for `GPRegressor`.
+    storage, random_state : optional
         As for `GPRegressor`.
 
     Attributes

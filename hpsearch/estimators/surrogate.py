@@ -1,7 +1,7 @@
 """What a fitted model predicts and tells, in the user's own units. It needs no scikit-learn."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, overload
+from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from hpsearch.models.targets import match_targets
 from hpsearch.models.training import per_row, require_aligned
 from hpsearch.search.options import seed_of
 
-Table = ArrayLike | pd.DataFrame
+Table: TypeAlias = ArrayLike | pd.DataFrame
 Seed = int | np.random.Generator | np.random.RandomState | None
 
 
@@ -131,7 +131,8 @@ class Surrogate(FittedAttributes):
         >>> list(hpsearch.GPRegressor().fit(X, y).predict_table(X))
         ['yield_mean', 'yield_std', 'yield_lower', 'yield_upper']
         """
-        encoded, found = self._queries(X), {}
+        encoded = self._queries(X)
+        found: dict[str, Array] = {}
         for fit in self.fits_:
             with threads_for(len(fit.data.y)):
                 figures = fit.summarise(*fit.moments(encoded), level)

@@ -8,11 +8,10 @@ import pandas as pd
 from pandas.api import types
 
 from hpsearch.checks import whole
-from hpsearch.data.frames import as_pandas
-from hpsearch.data.prediction import making_room
 from hpsearch.errors import HpsearchWarning, InputError, unknown_name
 from hpsearch.estimators.base import BaseRegressor
 from hpsearch.estimators.catalogue import default_model, make_model
+from hpsearch.estimators.prediction import making_room
 from hpsearch.experiments.bounds import Bounds
 from hpsearch.experiments.box import Box
 from hpsearch.experiments.selection import from_box, from_candidates
@@ -22,6 +21,7 @@ from hpsearch.gp.linalg.threads import threads_for
 from hpsearch.gp.problem import Array
 from hpsearch.models.columns import UNSEEN, Columns
 from hpsearch.search.options import seed_of
+from hpsearch.tables.frames import as_pandas
 
 SIGNS = {"maximize": -1, "minimize": 1}
 MAX_SUGGESTIONS = 1000

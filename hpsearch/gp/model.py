@@ -159,7 +159,7 @@ class Model:
         return replace(self, parameters=moved, pretrained=True)
 
     def keeping(self, params: Mapping[str, float]) -> "Model":
-        """Values that are to be kept as given must not be clipped to this table's box, nor be profiled out."""
+        """Values that are to be kept as given are neither clipped to this table's box nor profiled out."""
         if "noise_variance" in params:
             raise InputError(
                 "start_from takes 'noise_ratio', not 'noise_variance': give a variance as noise=."

@@ -113,7 +113,7 @@ def observe(
             np.bincount(setting, weights * (y - means[setting]) ** 2),
         )
         observations = replace(
-            observations, counts=counts, scatter=squares * (counts - 1).sum() / squares.sum()
+            observations, counts=counts.astype(float), scatter=squares * (counts - 1).sum() / squares.sum()
         )
     return observations, setting
 

@@ -72,7 +72,7 @@ class Parameter:
         return min(max(number, self.low), self.high)
 
     def value_of(self, number: float, relaxed: bool = False) -> Any:
-        """Return what a trial shows. It is clipped, as exp(log(x)) can exceed x and Optuna would refuse it."""
+        """Return what a trial shows: clipped, as exp(log(x)) can exceed x and Optuna would refuse it."""
         if self.domain in ("positive", "real") or (relaxed and self.domain == "count"):
             return self.clipped(number)
         whole = round(self.clipped(number))

@@ -8,14 +8,15 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api import types
 
-from hpsearch.data.frames import as_pandas
 from hpsearch.errors import InputError
 from hpsearch.gp.inputs import varies
 from hpsearch.gp.problem import Array
+from hpsearch.tables.categories import column_type
+from hpsearch.tables.frames import as_pandas
+from hpsearch.text.units import Units, same_unit
 
 DAY = pd.Timedelta(days=1)
 EPOCH = pd.Timestamp(0)
-ISO_DATE = r"\d{4}-\d\d-\d\d([T ]\d\d:[\d:.+Z-]+)?"
 UNSEEN = -1.0
 """The code of a category that training did not have."""
 LARGEST = 1e100  # squares, and sums of squares, must stay finite
@@ -99,7 +100,7 @@ class Columns:
     def decode(self, X: Array) -> pd.DataFrame:
         table = pd.DataFrame(X, columns=self.names)
         if any(self.units):
-            table.attrs["units"] = {n: unit for n, unit in zip(self.names, self.units, strict=True) if unit}
+            table.attrs["units"] = Units.of(dict(zip(self.names, self.units, strict=True)))
         for j, (name, kind) in enumerate(zip(self.names, self.kinds, strict=True)):
             if kind == "category":
                 table[name] = pd.Categorical.from_codes(X[:, j].astype(int), pd.Index(self.levels[j]))
@@ -125,7 +126,7 @@ class Columns:
             )
         given = _units_of(X)
         for name, unit in zip(self.names, self.units, strict=True):
-            if unit and given.get(name, unit) != unit:
+            if unit and not same_unit(given.get(name, unit), unit):
                 raise InputError(
                     f"Column {name!r} is in {given[name]}, but the model learned it in {unit}. "
                     f"Convert it to {unit}, and say so in the file or in the DataFrame's attrs['units']."
@@ -228,19 +229,4 @@ def _labels(column: pd.Series) -> pd.Series:
 def _kind(column: pd.Series) -> str:
     if types.is_complex_dtype(column):
         raise InputError(f"Complex data not supported: split column {column.name!r} into two real ones.")
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return "category"
-    if types.is_numeric_dtype(column) or types.is_timedelta64_dtype(column):
-        return "number"
-    inferred = types.infer_dtype(column)
-    if inferred in ("datetime64", "datetime", "date", "period"):
-        return "date"
-    # Numbers and dates that were read as text stay what they are; a stray word is then refused by name.
-    distinct = pd.Series(column.dropna().unique(), dtype=object)
-    if _prevail(pd.to_numeric(distinct, errors="coerce").notna()):
-        return "number"
-    return "date" if inferred == "string" and _prevail(distinct.str.fullmatch(ISO_DATE)) else "category"
-
-
-def _prevail(matches: pd.Series) -> bool:
-    return matches.all() or (matches.sum() > 5 and matches.mean() > 0.8)
+    return column_type(column)

@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from hpsearch.data.splits import Split
 from hpsearch.gp.linalg.threads import threads_for
 from hpsearch.gp.problem import Array
 from hpsearch.models.fit import fit
@@ -13,6 +12,7 @@ from hpsearch.models.result import FitResult, explained_share
 from hpsearch.models.spec import Spec
 from hpsearch.models.training import Training
 from hpsearch.search.options import SearchOptions
+from hpsearch.tables.splits import Split
 
 LEVEL = 0.95
 SCORES = ("rmse", "mae", "nlpd", "coverage")

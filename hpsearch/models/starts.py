@@ -20,7 +20,7 @@ def start_params(start_from: Any, study: str | None = None) -> dict[str, Any]:
         raise InputError("--study names a study in the database given as --start-from.")
     if start_from is None:
         return {}
-    by_target = read_params(start_from) if is_stored else getattr(start_from, "target_names_", ())
+    by_target: Any = read_params(start_from) if is_stored else getattr(start_from, "target_names_", ())
     if len(by_target) > 1:
         raise InputError("start_from has several targets: pass one of its estimators_.")
     return params_from(by_target[0] if is_stored else start_from)

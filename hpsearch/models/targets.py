@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hpsearch.data.frames import as_pandas
 from hpsearch.errors import InputError
 from hpsearch.models.columns import unmasked, with_text_names
+from hpsearch.tables.frames import as_pandas
 
 
 def split_targets(y: Any) -> dict[str, Any]:

@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 from hpsearch import outputs
 from hpsearch.report import sections, wording
 from hpsearch.report.content import ReportContent
+from hpsearch.text.wording import counted
 from hpsearch.version import __version__
-from hpsearch.wording import counted
 
 
 def write_report(content: ReportContent, path: str | Path) -> Path:

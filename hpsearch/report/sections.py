@@ -5,8 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hpsearch.data.checks.columns import is_category
-from hpsearch.analysis.probe import scalars_of
 from hpsearch.report import plots
 from hpsearch.report.content import NOTICEABLE, ReportContent
 from hpsearch.report.figures.drivers import relative_length_scales
@@ -14,7 +12,8 @@ from hpsearch.report.figures.predictions import LEVEL, coverage_by_level
 from hpsearch.report.figures.tradeoff import finished
 from hpsearch.report.glossary import glossary
 from hpsearch.report.wording import cell, listing, number, percent, span
-from hpsearch.wording import counted
+from hpsearch.tables.categories import is_category
+from hpsearch.text.wording import counted
 
 Section = dict[str, Any]
 UNITS = {"number": "", "date": " days", "category": " (no unit)"}
@@ -176,7 +175,7 @@ def drivers(content: ReportContent) -> Section | None:
         return {"finding": "No input has a noticeable effect on the prediction.", "rows": []}
     shown = table.index[: 15 if len(table) <= 15 else min(len(leading) + 3, 15)]  # and a few for contrast
     with_scale = shown.intersection(relative_length_scales(model).index, sort=False)
-    scalars = scalars_of(model.fits_[0])
+    scalars = list(model.fits_[0].scalars)
     kinds = pd.Series(model.columns_.kinds, model.input_names_)[scalars]
     with_effect = leading.intersection(scalars, sort=False)[:6]
     runs = content.length_scales

@@ -30,6 +30,7 @@ from matplotlib.font_manager import fontManager
 from matplotlib.legend import Legend
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
+from hpsearch import outputs
 from hpsearch.report.wording import compact
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness, with grey
@@ -140,7 +141,8 @@ def panels(count: int, columns: int = 3, height: float = 2.1, **options: Any) ->
 
 def save_png(figure: Figure, path: str | Path, dpi: int = 130) -> None:
     """The same figure gives the same bytes, so a picture under version control changes only with its data."""
-    figure.savefig(path, format="png", dpi=dpi, metadata={"Software": None})
+    with outputs.PICTURE.writing(path) as file:
+        figure.savefig(file, format="png", dpi=dpi, metadata={"Software": None})
 
 
 def label(text: object, width: int = 40) -> str:

@@ -4,7 +4,7 @@ from html import escape
 
 from hpsearch.report.content import ReportContent
 from hpsearch.report.wording import duration, number, percent
-from hpsearch.wording import counted
+from hpsearch.text.wording import counted
 
 MAX_LEADERS = 10
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from hpsearch.wording import listed
+from hpsearch.text.wording import listed
 
 MISSING = "\N{EN DASH}"
 

@@ -12,7 +12,6 @@ from hpsearch.errors import InputError
 from hpsearch.gp.linalg.threads import threads_for
 from hpsearch.gp.problem import Problem
 from hpsearch.gp.trace import Step
-from hpsearch.passwords import redact
 from hpsearch.search import samplers
 from hpsearch.search.checkpoints import Checkpointer, Progress
 from hpsearch.search.options import SearchOptions, check_budget, params_from, seed_of
@@ -21,6 +20,7 @@ from hpsearch.search.run import search
 from hpsearch.search.storage import schema
 from hpsearch.search.storage.connection import explained
 from hpsearch.search.trials import steps_of, trials_of
+from hpsearch.text.passwords import redact
 
 
 def optimize(

@@ -82,7 +82,8 @@ def space_of(
     """Without constant inputs, which change no model and would only double the space."""
     columns, constant = data.columns, data.columns.constant
     scalars = scalars_beside(curves, columns.names)
-    usable = {name for name, positions in {**scalars, **curves}.items() if not constant[positions].all()}
+    usable = {name for name, j in scalars.items() if not constant[j]}
+    usable |= {name for name, positions in curves.items() if not constant[positions].all()}
     usable -= named_inputs("ignore", ignore, curves, columns.names)
     if not usable:
         raise InputError("No input varies, so there is nothing to choose among: vary at least one.")

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from hpsearch.data.splits import Rows, Split, Splits
 from hpsearch.errors import InputError
 from hpsearch.estimators.base import options_of, spec_of
 from hpsearch.estimators.catalogue import with_options
@@ -17,6 +16,7 @@ from hpsearch.models.evaluate import evaluate
 from hpsearch.models.fit import fit
 from hpsearch.models.training import Training
 from hpsearch.structure.space import Structure, StructureSpace
+from hpsearch.tables.splits import Rows, Split, Splits
 
 N_GENERATIONS = 15
 

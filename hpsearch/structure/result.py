@@ -19,7 +19,7 @@ from hpsearch.search.options import SearchOptions
 from hpsearch.structure.colony import search_structures
 from hpsearch.structure.problem import StructureProblem, folds_of
 from hpsearch.structure.space import Structure
-from hpsearch.wording import counted
+from hpsearch.text.wording import counted
 
 if TYPE_CHECKING:
     import optuna

@@ -12,7 +12,7 @@ from scipy.optimize import minimize
 
 import hpsearch
 from hpsearch import problems
-from hpsearch.data.problems import SyntheticProblem
+from hpsearch.problems import SyntheticProblem
 
 N_INITIAL = 10
 DRAW_LENGTH_SCALE = 0.2

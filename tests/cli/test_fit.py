@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from hpsearch import GPRegressor, load, problems
-from hpsearch.models import catalogue
+from hpsearch.estimators import catalogue
 
 X, y = problems.example(50)
 

@@ -11,7 +11,8 @@ import numpy as np
 
 from hpsearch.comparison.execution.task import Outcome, Task
 from hpsearch.gp.problem import Parameter, Problem
-from hpsearch.search.run import run_search
+
+from .toys import run_search
 
 
 class Bowl(Problem):

@@ -10,8 +10,8 @@ from sklearn.linear_model import LinearRegression
 import hpsearch
 from hpsearch import GPRegressor, HpsearchWarning, InputError, kernels
 from hpsearch.comparison.protocol import budget
-from hpsearch.data.splits import Splits
 from hpsearch.gp.objectives import CLML, LML
+from hpsearch.tables.splits import Splits
 
 
 @pytest.fixture(scope="module")

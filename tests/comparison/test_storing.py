@@ -20,7 +20,7 @@ from hpsearch.comparison.loading import list_comparisons
 from hpsearch.comparison.protocol.runs import Run
 from hpsearch.fingerprint import fingerprint
 from hpsearch.gp.acquisition.batch import Batch
-from hpsearch.gp.inference.exact.loss import Loss
+from hpsearch.gp.inference.exact.loss import ExactLoss
 from tests.comparison.conftest import without_timings
 from tests.comparison.formats.make import SAMPLERS
 
@@ -129,7 +129,7 @@ def test_a_fingerprint_follows_the_users_code():
 def test_ctrl_c_in_the_middle_of_a_study_loses_and_duplicates_nothing(compare, tmp_path, monkeypatch):
     options = {"samplers": ["gradient", "tpe"], "n_trials": 14, "target_transform": None, "outliers": "keep"}
     whole, file = compare(storage=tmp_path / "whole.db", **options), tmp_path / "broken.db"
-    evaluate, calls = Loss.evaluate, []
+    evaluate, calls = ExactLoss.evaluate, []
 
     def interrupted(loss, theta):
         calls.append(theta)
@@ -137,7 +137,7 @@ def test_ctrl_c_in_the_middle_of_a_study_loses_and_duplicates_nothing(compare, t
             raise KeyboardInterrupt
         return evaluate(loss, theta)
 
-    monkeypatch.setattr(Loss, "evaluate", interrupted)
+    monkeypatch.setattr(ExactLoss, "evaluate", interrupted)
     for _ in range(2):
         before = len(trials(file)) if file.exists() else 0
         with pytest.raises(KeyboardInterrupt):
@@ -277,7 +277,7 @@ def test_a_report_fits_and_searches_nothing_and_is_the_same_every_time(advised, 
         pytest.fail("A report may not fit or search.")
 
     monkeypatch.setattr(type(result.model), "fit", refuse)
-    monkeypatch.setattr(Loss, "evaluate", refuse)
+    monkeypatch.setattr(ExactLoss, "evaluate", refuse)
     monkeypatch.setattr(Batch, "__init__", refuse)
     pages = [
         each.report(tmp_path / "r.html").read_bytes() for each in (result, result, load_comparison(file))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hpsearch.gp import kernels, objectives
-from hpsearch.gp.inference.exact.loss import Loss
+from hpsearch.gp.inference.exact.loss import ExactLoss
 from hpsearch.gp.inputs import Inputs
 from hpsearch.gp.model import Model
 from hpsearch.gp.observations import observe
@@ -31,7 +31,7 @@ def make_loss(kernel, objective, mean, noise, n=23):
         noise_ratio=None if fixed is None else 0.01 * (noise == "nugget"),
         signal_variance=2.0 if noise in ("fixed signal", "both fixed") else None,
     )
-    return Loss(model, objectives.make(objective), observations)
+    return ExactLoss(model, objectives.make(objective), observations)
 
 
 def assert_gradient_matches(loss, n_directions):

@@ -8,8 +8,8 @@ from sklearn.gaussian_process import kernels as theirs
 
 from hpsearch import InputError
 from hpsearch import kernels as k
-from hpsearch.gp import gram
 from hpsearch.gp.inputs import Inputs
+from hpsearch.gp.linalg import gram
 from hpsearch.gp.linalg.gram import Gram, covariance
 
 KERNELS = {name: k.make(name) for name in k.BY_NAME} | {

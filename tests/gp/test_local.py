@@ -6,7 +6,7 @@ from scipy.optimize import approx_fprime
 
 from hpsearch.errors import InputError
 from hpsearch.gp import kernels, objectives
-from hpsearch.gp.inference.exact.loss import Loss
+from hpsearch.gp.inference.exact.loss import ExactLoss
 from hpsearch.gp.inference.exact.posterior import Posterior
 from hpsearch.gp.inference.local import posterior as local_posterior
 from hpsearch.gp.inference.local.loss import LocalLoss
@@ -42,13 +42,13 @@ def test_the_gradient_matches_finite_differences(name, known):
 
 def test_likelihoods_add_up_errors_are_averaged_and_the_prior_counts_once():
     model, rows = model_and_rows()
-    theta = Loss(model, objectives.LML(), rows).start - 1
+    theta = ExactLoss(model, objectives.LML(), rows).start - 1
 
     def local(name):
         return LocalLoss(model, objectives.make(name), rows, BLOCKS).value(theta)
 
     def each(name):
-        return np.array([Loss(model, objectives.make(name), rows.take(b)).value(theta) for b in BLOCKS])
+        return np.array([ExactLoss(model, objectives.make(name), rows.take(b)).value(theta) for b in BLOCKS])
 
     assert local("lml") == pytest.approx(each("lml").sum())
     assert local("clml") == pytest.approx(each("clml").sum())

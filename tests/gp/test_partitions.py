@@ -10,7 +10,7 @@ from hpsearch.gp.averaging.partitions.chain import Chain
 from hpsearch.gp.averaging.partitions.evidence import Evidence, partitioned
 from hpsearch.gp.averaging.partitions.kernel import PartitionKernel, canonical, singletons
 from hpsearch.gp.averaging.partitions.screening import pair_affinity
-from hpsearch.gp.inference.exact.loss import Loss
+from hpsearch.gp.inference.exact.loss import ExactLoss
 from hpsearch.gp.inference.exact.posterior import Posterior
 from hpsearch.gp.inputs import Inputs
 from hpsearch.gp.linalg.gram import covariance
@@ -63,7 +63,7 @@ def test_gradients_match_finite_differences(shape, ard):
     rows = table(120)
     rows.X[:, 2] = np.round(rows.X[:, 2]) + 1
     inputs = Inputs.of(rows.X, rows.y, categorical=np.arange(4) == 2)
-    loss = Loss(
+    loss = ExactLoss(
         partitioned(Model.of(PartitionKernel(shape(), range(4), ard=ard), inputs, rows), BLOCKS), LML(), rows
     )
     steps = 1e-5 * np.eye(len(loss.start))

@@ -8,7 +8,7 @@ from scipy.optimize import approx_fprime
 from scipy.stats import multivariate_normal
 
 from hpsearch.gp import kernels
-from hpsearch.gp.inference.exact.loss import Loss
+from hpsearch.gp.inference.exact.loss import ExactLoss
 from hpsearch.gp.inference.sparse import summary
 from hpsearch.gp.inference.sparse.inducing import inducing_points
 from hpsearch.gp.inference.sparse.loss import SparseLoss
@@ -40,7 +40,7 @@ def exact_loss(kernel=KERNELS["matern52"], objective=LML, n=150, known=False, **
     y = np.sin(5 * X[:, 0]) + X[:, 1] * X[:, 2] + 0.2 * rng.standard_normal(n)
     rows, _ = observe(X, y, rng.uniform(0.01, 0.1, n) if known else None)
     inputs = Inputs.of(rows.X, rows.y, categorical=np.array([False, False, True]))
-    return Loss(Model.of(kernel, inputs, rows, **options), objective(), rows)
+    return ExactLoss(Model.of(kernel, inputs, rows, **options), objective(), rows)
 
 
 @pytest.mark.parametrize("kernel", KERNELS)

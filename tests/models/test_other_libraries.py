@@ -45,7 +45,7 @@ def test_a_clone_keeps_its_metadata_requests():
         found = cross_validate(
             model, X, y, cv=2, params={"noise_variance": np.full(40, 3.0)}, return_estimator=True
         )
-    assert (found["estimator"][0][-1].fits_[0].data.known == 3).all()
+    assert (found["estimator"][0][-1].fits_[0].data.noise_variance == 3).all()
 
 
 @pytest.mark.parametrize("kernel", ["rbf", kernels.RBF(ard=True)])

@@ -163,4 +163,4 @@ def test_a_column_or_category_emptied_by_deleting_is_described_truly():
 def test_each_target_takes_its_own_known_errors():
     targets, errors = pd.DataFrame({"p": y, "q": -y}), pd.DataFrame({"q": 9.0, "p": 1.0}, index=y.index)
     fitted = GPRegressor().fit(X[:60], targets[:60], errors[:60]).update(X[60:], targets[60:], errors[60:])
-    assert [set(fit.data.known) for fit in fitted.fits_] == [{1.0}, {9.0}]
+    assert [set(fit.data.noise_variance) for fit in fitted.fits_] == [{1.0}, {9.0}]

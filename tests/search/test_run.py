@@ -10,10 +10,13 @@ import pytest
 from optuna.trial import TrialState
 
 from hpsearch.errors import InputError
+from hpsearch.gp.problem import Space
 from hpsearch.gp.trace import Trace
-from hpsearch.search.result import Search, Space
-from hpsearch.search.run import params_from, run_search
+from hpsearch.search.options import params_from
+from hpsearch.search.result import Search
 from tests.search.toys import BLACK_BOX, OWN, Bowl, outline
+
+from .toys import run_search
 
 
 @pytest.mark.parametrize("sampler", OWN)

@@ -12,11 +12,12 @@ from scipy import stats
 
 from hpsearch.errors import InputError
 from hpsearch.search import samplers
-from hpsearch.search.run import run_search
 from hpsearch.search.samplers import make
 from hpsearch.search.samplers.cube import from_unit, to_unit
 from hpsearch.search.samplers.grid import grid_levels
 from tests.search.toys import BLACK_BOX, Bowl
+
+from .toys import run_search
 
 DISTRIBUTIONS = {
     "plain": FloatDistribution(-1, 2),

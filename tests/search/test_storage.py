@@ -12,11 +12,11 @@ from optuna.trial import TrialState, create_trial
 from sqlalchemy import inspect, make_url
 
 from hpsearch.errors import InputError
-from hpsearch.passwords import redact
-from hpsearch.search.run import params_from
+from hpsearch.search.options import params_from
 from hpsearch.search.storage import connection
 from hpsearch.search.storage.database import Database
 from hpsearch.search.storage.starts import stored_params
+from hpsearch.text.passwords import redact
 
 AWKWARD = "x'); DROP TABLE trials; -- 100% :é ?"
 SPACE = {

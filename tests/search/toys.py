@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hpsearch.gp.problem import Parameter, Problem
+from hpsearch.search.options import SearchOptions
+from hpsearch.search.run import search
 
 BLACK_BOX = ["grid", "random", "sobol", "tpe", "cmaes"]
 OWN = ["gradient", "lbfgs", *BLACK_BOX]
@@ -41,3 +43,7 @@ class Bowl(Problem):
 def outline(study):
     """All that two runs of one search must agree on: everything but the times."""
     return [(t.number, t.state, t.values, t.params, t.user_attrs.get("gradient")) for t in study.trials]
+
+
+def run_search(problem, sampler, starts=(), history=(), **options):
+    return search(problem, SearchOptions(sampler, **options), starts=starts, history=history)

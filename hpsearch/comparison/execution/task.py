@@ -35,7 +35,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Task:
-    """A task calls `work(shared, checkpointer)` once per database. A search in the checkpointer becomes a study."""
+    """A task calls `work(shared, checkpointer)` once per database. Its search becomes a study."""
 
     key: str
     """The key is a fingerprint of everything that the outcome depends on."""

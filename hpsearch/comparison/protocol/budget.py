@@ -9,10 +9,13 @@ from hpsearch.comparison.execution.task import Outcome, Task
 from hpsearch.comparison.protocol.dataset import MIN_TEST_SETTINGS, Dataset
 from hpsearch.comparison.protocol.methods import Method
 from hpsearch.comparison.protocol.runs import Run, warm_up
+from hpsearch.estimators.base import options_of, spec_of
 from hpsearch.gp.trace import clock
+from hpsearch.models.evaluate import evaluate
 from hpsearch.report.wording import duration
 from hpsearch.search.checkpoints import Checkpointer
-from hpsearch.wording import counted
+from hpsearch.tables.splits import Split
+from hpsearch.text.wording import counted
 
 SHARE_FOR_RUNS = 0.6
 SHARE_FOR_FINAL_FIT = 0.15
@@ -76,20 +79,22 @@ class Sizing:
         """
         run = Run(method, 0, PROBE_TRIALS, size, self.seconds_per_run)
         split = run.split(data)
-        train, (few, _) = data.take(split.train), data.take(split.test[:PROBE_PREDICTIONS])
+        few = Split(split.train, split.test[:PROBE_PREDICTIONS])
         try:
             model = run.estimator(data)
-            warm_up(model, *train, key=method.key)
+            spec, options = spec_of(model), options_of(model)
+            warm_up(spec, data.table.take(split.train), options, key=method.key)
             began, started = time.perf_counter(), clock()
-            steps = model.fit(*train).search_.trace.steps
-            fitted = clock()
-            model.predict(few, return_std=True)
+            found = evaluate(spec, data.table, few, options)
+            fitted, search = clock(), found.fit.search
+            found.fit.moments(found.test.X)
         except Exception:  # the runs will report it
             return math.inf
         ended = clock()
-        searching = max(step.objective_seconds for step in steps) * (self.n_trials or USUAL_TRIALS)
+        slowest = max(step.objective_seconds for step in search.trace.steps) if search else 0.0
+        searching = slowest * (self.n_trials or USUAL_TRIALS)
         beyond_minimum = max(len(split.test) - MIN_TEST_SETTINGS, 0)  # fewer rows would not save the rest
-        scoring = (ended - fitted) / len(few) * beyond_minimum * PREDICTIONS_TO_SCORE
+        scoring = (ended - fitted) / len(few.test) * beyond_minimum * PREDICTIONS_TO_SCORE
         slowness = (time.perf_counter() - began) / max(ended - started, 1e-3)  # the machine may be busy
         return max(slowness, 1.0) * (fitted - started + searching + scoring)
 

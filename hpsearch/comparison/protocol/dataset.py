@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hpsearch.data.frames import as_pandas
-from hpsearch.data.splits import Rows, Split, Splits
 from hpsearch.errors import InputError, unknown_name
 from hpsearch.fingerprint import fingerprint
 from hpsearch.models.targets import one_target
 from hpsearch.models.training import Training
+from hpsearch.tables.frames import as_pandas
+from hpsearch.tables.splits import Rows, Split, Splits
 
 MIN_TEST_SETTINGS = 500
 

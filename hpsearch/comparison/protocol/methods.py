@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from sklearn.base import clone
-
 from hpsearch.comparison.result import PARTS
 from hpsearch.errors import InputError
-from hpsearch.estimators.catalogue import make_model, model_name
-from hpsearch.estimators.surrogate import Surrogate
+from hpsearch.estimators.base import BaseRegressor
+from hpsearch.estimators.catalogue import make_model, model_name, with_options
 from hpsearch.fingerprint import fingerprint
 from hpsearch.gp import objectives as known_objectives
 from hpsearch.search import samplers as known_samplers
@@ -28,19 +26,13 @@ class Method:
     """The label joins the names of those parts that differ between the methods compared."""
     key: str
 
-    def estimator(self, **options: Any) -> Surrogate:
+    def estimator(self, **options: Any) -> BaseRegressor:
         """Make an estimator whose fit is a single search.
 
         It may refuse the objective or the sampler, but no option.
         """
         estimator = make_model(self.model, objective=self.objective, sampler=self.sampler)
         return with_options(estimator, outliers="keep", n_jobs=None, **options)
-
-
-def with_options(estimator: Surrogate, **options: Any) -> Surrogate:
-    """Set those of the options that the estimator has."""
-    own = estimator.get_params(deep=False)
-    return estimator.set_params(**{name: value for name, value in options.items() if name in own})
 
 
 def methods_of(models: Any, objectives: Any, samplers: Any) -> list[Method]:
@@ -68,7 +60,7 @@ def _choices(option: str, given: Any, name_of: Callable[[Any], str]) -> list[tup
     found: dict[tuple[str, str], Any] = {}
     for name, value in pairs:
         # An estimator's own storage would be a second writer, and its URL may hold a password.
-        plain = with_options(clone(value), storage=None) if isinstance(value, Surrogate) else value
+        plain = with_options(value, storage=None) if isinstance(value, BaseRegressor) else value
         plain = known_samplers.copy_of(plain)
         usual = name_of(plain)
         found.setdefault((usual if name is None else str(name), fingerprint(plain)), plain)

@@ -10,13 +10,13 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from hpsearch.comparison.execution.task import Outcome
 from hpsearch.comparison.protocol.dataset import Dataset
-from hpsearch.comparison.protocol.scores import rmse
-from hpsearch.data.splits import Rows
 from hpsearch.errors import InputError
 from hpsearch.estimators.regressor import GPRegressor
 from hpsearch.fingerprint import fingerprint
+from hpsearch.models.evaluate import rmse
 from hpsearch.models.training import Training
 from hpsearch.search.checkpoints import Checkpointer
+from hpsearch.tables.splits import Rows
 
 MAX_SETTINGS = 1000
 MAX_INPUTS_WITH_ARD = 30
@@ -71,7 +71,7 @@ class Pilot:
             return given, []
         # The pilot may have seen only a sample, and the final model learns from every row.
         has_logarithm = (data.table.y[data.split(self.repeat, None).train] > 0).all()
-        return pilot.target_transform_ if has_logarithm else None, rows[pilot.outliers_].tolist()
+        return "log" if has_logarithm and pilot.target_transform_ else None, rows[pilot.outliers_].tolist()
 
 
 def baseline_errors(train: Training, test: Training) -> dict[str, float]:

@@ -12,10 +12,10 @@ from hpsearch.comparison.protocol.methods import Method
 from hpsearch.comparison.protocol.pilot import Pilot
 from hpsearch.comparison.protocol.runs import Run
 from hpsearch.errors import InputError, unknown_name
+from hpsearch.estimators.base import spec_of
 from hpsearch.estimators.catalogue import make_model
 from hpsearch.fingerprint import fingerprint
-from hpsearch.gp.inference.limits import require_exact_size
-from hpsearch.models.exact import ExactGP
+from hpsearch.gp.warps import Log
 
 MAX_RUNS = 100_000
 MAX_NAME_PART = 60
@@ -46,9 +46,10 @@ class ComparisonPlan:
             if getattr(self, option) not in known:
                 raise unknown_name(option, getattr(self, option), known)
         if self.target_transform == "log":
-            self.data.table.logged()
-        if self.budget is None and any(isinstance(make_model(m.model), ExactGP) for m in self.methods):
-            require_exact_size(self.data.splits.n_settings)  # a budget would cut the rows
+            self.data.table.warped(Log())
+        if self.budget is None:  # a budget would cut the rows
+            for model in {method.names["model"]: method.model for method in self.methods}.values():
+                spec_of(make_model(model)).check_size(self.data.splits.n_settings)
 
     @property
     def key(self) -> str:

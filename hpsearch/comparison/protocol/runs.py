@@ -1,26 +1,29 @@
-"""A run is one method's search on one split, with what it cost, and how well it predicts the rows held
-out.
-"""
+"""A run is one method's search on one split, with its cost and its accuracy on the rows held out."""
 
 import contextlib
 import math
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from hpsearch.comparison.execution.task import Outcome
 from hpsearch.comparison.protocol.dataset import Dataset
-from hpsearch.comparison.protocol.methods import Method, with_options
-from hpsearch.comparison.protocol.scores import rmse, score
+from hpsearch.comparison.protocol.methods import Method
 from hpsearch.comparison.result import COSTS
-from hpsearch.data.splits import Split
-from hpsearch.estimators.surrogate import Surrogate
+from hpsearch.estimators.base import BaseRegressor, options_of, spec_of
 from hpsearch.gp.trace import clock
+from hpsearch.models.evaluate import evaluate
+from hpsearch.models.fit import fit
+from hpsearch.models.result import FitResult
+from hpsearch.models.spec import Spec
+from hpsearch.models.training import Training
 from hpsearch.search.checkpoints import Checkpointer
+from hpsearch.search.options import SearchOptions
 from hpsearch.search.result import Search
+from hpsearch.tables.splits import Split
 
 Point = tuple[int, float, float]
 """A point of an anytime curve holds the evaluations and seconds spent, and the held-out RMSE of the best
@@ -29,7 +32,8 @@ trial so far.
 
 MAX_CURVE_POINTS = 16
 CURVE_SECONDS = 2.0
-WARM_UP = {"n_trials": 12, "timeout": 0.2}  # enough trials to get past a sampler's random start
+WARM_UP_TRIALS = 12  # enough to get past a sampler's random start
+WARM_UP_SECONDS = 0.2
 WARM_UP_ROWS = 20
 
 _warm: set[object] = set()
@@ -48,67 +52,68 @@ class Run:
     outliers: tuple[int, ...] = ()
 
     def __call__(self, data: Dataset, checkpointer: Checkpointer) -> Outcome:
-        split = self.split(data)
-        train, test = data.take(split.train), data.take(split.test)
-        model = self.estimator(data)
-        warm_up(model, *train, key=self.method.key)
+        split, model = self.split(data), self.estimator(data)
+        spec, options = spec_of(model), options_of(model)
+        warm_up(spec, data.table.take(split.train), options, key=self.method.key)
         started = time.monotonic()
-        model.fit(*train, checkpointer=checkpointer)
+        found = evaluate(spec, data.table, split, replace(options, checkpointer=checkpointer))
         out_of_time = self.timeout is not None and time.monotonic() - started > self.timeout
-        scores, predictions = score(model, *test)
+        scores, search = found.scores | costs_of(found.fit), found.fit.search
         if not np.isfinite(scores["rmse"]):
             return Outcome(failure="Its predictions of the held-out rows are not finite.")
-        scales = zip(model.input_names_, model.length_scales_.tolist(), strict=True)
+        scales = zip(data.table.columns.names, found.fit.length_scales.tolist(), strict=True)
         details: dict[str, Any] = {"length_scales": dict(scales), "out_of_time": out_of_time}
-        search = getattr(model, "search_", None)
-        if search is None:  # a target that is constant in training needs none
-            scores |= dict.fromkeys(COSTS, 0)
-        else:
-            scores |= {figure: getattr(search, figure) for figure in (*COSTS, "best_value")}
+        if search is not None:
+
+            def error_at(params: dict[str, Any]) -> float:
+                return evaluate(spec, data.table, split, replace(options, sampler=None, start=params)).rmse
+
             patience = max(search.seconds, CURVE_SECONDS) if self.timeout is None else self.timeout / 4
-            curve = _earlier_points(model, train, test, patience) + _last_points(search, scores["rmse"])
+            curve = _earlier_points(search, error_at, patience) + _last_points(search, scores["rmse"])
             details |= {"curve": curve, "notes": search.notes}
+        predictions = {name: column for name, column in found.predictions.items() if name != "std"}
         return Outcome(scores, details, {"row": split.test, **predictions})
 
     def split(self, data: Dataset) -> Split:
         split = data.split(self.repeat, self.max_settings)
         return Split(np.setdiff1d(split.train, self.outliers), split.test)
 
-    def estimator(self, data: Dataset) -> Surrogate:
-        """An estimator that asks for the logarithm keeps it, so that the transform can be compared too."""
-        own_log = getattr(self.method.model, "target_transform", None) == "log"
+    def estimator(self, data: Dataset) -> BaseRegressor:
+        """An estimator that asks for a transform keeps it, so that the transform can be compared too."""
+        own = getattr(self.method.model, "target_transform", None)
         return self.method.estimator(
             n_trials=self.n_trials,
             timeout=self.timeout,
-            target_transform="log" if own_log else self.target_transform,
+            target_transform=self.target_transform if own in (None, "auto") else own,
             random_state=data.seed_of(self.repeat),
         )
 
 
-def warm_up(estimator: Surrogate, X: Any, y: Any, *, key: object) -> None:
+def costs_of(fit: FitResult) -> dict[str, float]:
+    """Return what the search cost and the value that it reached. A constant target needs no search."""
+    if fit.search is None:
+        return dict.fromkeys(COSTS, 0) | {"best_value": math.nan}
+    return {figure: getattr(fit.search, figure) for figure in (*COSTS, "best_value")}
+
+
+def warm_up(spec: Spec, rows: Training, options: SearchOptions, *, key: object) -> None:
     """Pay for imports and first calls on a few rows, once per process and `key`, so that no search does."""
     if key not in _warm:
         _warm.add(key)
-        few = slice(None, None, math.ceil(len(y) / WARM_UP_ROWS))
+        few = rows.subset(np.arange(0, len(rows.y), math.ceil(len(rows.y) / WARM_UP_ROWS)))
         with contextlib.suppress(Exception):  # if it matters, the real fit will say so
-            with_options(clone(estimator), **WARM_UP).fit(X[few], y[few])
+            fit(spec, few, replace(options, n_trials=WARM_UP_TRIALS, timeout=WARM_UP_SECONDS))
 
 
-def at_params(model: Surrogate, params: dict[str, float]) -> Surrogate:
-    """Return an unfitted copy that takes `params` as they are."""
-    return clone(model).set_params(start_from=params, sampler=None)
-
-
-def _earlier_points(model: Surrogate, train: tuple, test: tuple, patience: float) -> list[Point]:
-    """Return a point for each new best before the last, evenly thinned if many, or if they would outlast
-    `patience`.
-    """
-    *earlier, _ = model.search_.improvements()
+def _earlier_points(
+    search: Search, error_at: Callable[[dict[str, Any]], float], patience: float
+) -> list[Point]:
+    """Return a point for each new best before the last, thinned if they are many or outlast `patience`."""
+    *earlier, _ = search.improvements()
 
     def point(position: int) -> Point:
         evaluations, seconds, params = earlier[position]
-        predicted = at_params(model, params).fit(*train).predict(test[0])
-        return evaluations, seconds, rmse(test[1].to_numpy(), predicted)
+        return evaluations, seconds, error_at(params)
 
     if not earlier:
         return []

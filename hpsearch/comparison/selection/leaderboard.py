@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hpsearch.comparison.protocol.scores import SCORES
 from hpsearch.comparison.result import COSTS, PARTS
 from hpsearch.comparison.selection import ties
+from hpsearch.models.evaluate import SCORES
 
 SplitDetails = Sequence[Mapping[str, Any]]
 """These describe each repeat's split, as `Comparison.splits` does."""

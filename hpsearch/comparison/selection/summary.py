@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from hpsearch.comparison.protocol.scores import SCORES
 from hpsearch.comparison.result import COSTS, HELD_OUT, PARTS, Comparison
 from hpsearch.comparison.selection import verdict
 from hpsearch.comparison.selection.leaderboard import baseline_board, cheapest_tied, leaderboard
+from hpsearch.models.evaluate import SCORES
 
 
 def summarise(

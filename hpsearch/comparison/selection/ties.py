@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from hpsearch.data.splits import corrected_error
 from hpsearch.gp.problem import Array
+from hpsearch.tables.splits import corrected_error
 
 ALPHA = 0.05
 NEGLIGIBLE = 0.01

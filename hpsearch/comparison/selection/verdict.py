@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from hpsearch.comparison.protocol.scores import LEVEL
 from hpsearch.comparison.result import Comparison
 from hpsearch.comparison.selection.ties import ALPHA, NEGLIGIBLE, VISIBLE
+from hpsearch.models.evaluate import LEVEL
 from hpsearch.report.wording import duration, listing, number, percent
-from hpsearch.wording import counted
+from hpsearch.text.wording import counted
 
 PLAIN_LEAD = 2
 """A baseline with this many times the error needs no test to be called worse."""
@@ -95,7 +95,7 @@ def protocol(
     )
     budget = "its sampler's default budget" if n_trials is None else counted(n_trials, "evaluation")
     yield (
-        f"Each search had the same bounds and at most {budget}. Its cost is processor time on one thread, "
+        f"Each search had the same bounds and at most {budget}. Its cost is time on one thread, "
         "without storage, imports or scoring."
     )
     yield from _preparation(result, row_word)

@@ -7,8 +7,8 @@ from optuna.distributions import CategoricalDistribution
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
 from hpsearch.comparison.execution.store import Store, json_safe
-from hpsearch.comparison.protocol.scores import SCORES
 from hpsearch.comparison.result import COSTS, PARTS, Comparison
+from hpsearch.models.evaluate import SCORES
 from hpsearch.report.wording import duration, number, percent
 
 METRICS = ("seconds", "held-out RMSE")

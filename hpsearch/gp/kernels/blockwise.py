@@ -52,5 +52,9 @@ class Separable(_Blockwise, Product):
     def prepare(self, inputs: Inputs) -> list[Parameter]:
         inputs = self.spread_out(inputs)
         # Among a map's features, the categories count as a factor too.
-        categories = inputs.scale_labels is not None and inputs.varying(inputs.positions(None, categorical=True))
-        return super().prepare(replace(inputs, n_factors=inputs.n_factors * (len(self.parts) + bool(categories))))
+        categories = inputs.scale_labels is not None and inputs.varying(
+            inputs.positions(None, categorical=True)
+        )
+        return super().prepare(
+            replace(inputs, n_factors=inputs.n_factors * (len(self.parts) + bool(categories)))
+        )

@@ -5,8 +5,8 @@ from numbers import Integral
 from typing import Any
 
 from hpsearch.checks import whole
-from hpsearch.data.names import select_columns
 from hpsearch.errors import InputError, unknown_name
+from hpsearch.text.names import select_columns
 
 DISTANCES = ("by_group", "by_index")
 DERIVATIVES = (0, 1, 2)

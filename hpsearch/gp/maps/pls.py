@@ -1,6 +1,6 @@
 """The directions behind KPLS and GE-KPLS (Bouhlel et al. 2016; Bouhlel and Martins 2019).
 
-Each of the two functions gives a row for every input and a column for every component it can find. The kernel's
+Both functions give a row for every input and a column for every component they can find. The kernel's
 inverse squared scales on standardised inputs are then `sum_l w_jl^2 / length_scale_l^2`.
 """
 

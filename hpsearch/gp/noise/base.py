@@ -78,7 +78,7 @@ class Noise(Part):
     def bind(
         self, inputs: Inputs, observations: Observations, jitter: float, unit: float
     ) -> tuple[Self, list[Parameter]]:
-        """Return a copy that has met the data, and its parameters. `unit` is the target's variance over s2."""
+        """Return a copy that has met the data, and its parameters. `unit` is y's variance over s2."""
         bound = copy.copy(self)
         parameters = list(bound.prepare(inputs))
         bound.n_shape = len(parameters)
@@ -124,7 +124,7 @@ class Noise(Part):
     def replicate_loss(self, values: Array, rows: Observations) -> tuple[float, Array, Array]:
         """Return minus the log density of the scatter within settings, its gradient and its information.
 
-        With `f` degrees of freedom and the relative variance `m`, a setting adds `(f log m + scatter / m) / 2`.
+        A setting of `f` degrees of freedom and relative variance `m` adds `(f log m + scatter/m) / 2`.
         """
         if rows.counts is None or rows.scatter is None:  # an update has deleted the replicates
             return 0.0, np.zeros(len(values)), np.zeros((len(values), len(values)))

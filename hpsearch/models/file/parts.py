@@ -50,7 +50,8 @@ PARTS: dict[str, tuple[type, str]] = {
     ),
     "inputs": (
         Inputs,
-        "X y names categorical normalize centre deviation extent gap n_factors enclosing kinds gradients components scale_labels",
+        "X y names categorical normalize centre deviation extent gap n_factors enclosing "
+        "kinds gradients components scale_labels",
     ),
     "identity_map": (maps.InputMap, ""),
     "pls": (maps.PLS, "n_components refine components"),

@@ -8,11 +8,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
-from hpsearch.data.checks.columns import is_category
 from hpsearch.errors import InputError, unknown_name
-from hpsearch.analysis.probe import scalars_of
 from hpsearch.report.style import BLUE, GREY, label
 from hpsearch.report.wording import cell
+from hpsearch.tables.categories import is_category
 
 if TYPE_CHECKING:
     from hpsearch.estimators.surrogate import Surrogate
@@ -37,7 +36,7 @@ def one_target(model: "Surrogate", target: str | None) -> "Surrogate":
 
 def ranked_scalars(model: "Surrogate") -> pd.Index:
     """Return the inputs that can lie along an axis, as a curve cannot, most important first."""
-    return model.relevance().index.intersection(scalars_of(model.fits_[0]), sort=False)
+    return model.relevance().index.intersection(list(model.fits_[0].scalars), sort=False)
 
 
 def name_rows(axes: Axes, names: Iterable[object], width: int = 40) -> None:

@@ -11,13 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import PercentFormatter
 
-from hpsearch.data.checks.columns import is_category
 from hpsearch.errors import InputError
-from hpsearch.analysis.probe import scalars_of
 from hpsearch.report.figures.axes import draw_curve, name_rows, one_target, ranked_scalars
 from hpsearch.report.style import BLUE, GREY, INK, PALE, label, legend, log_ticks, new_figure, panels, styled
 from hpsearch.report.wording import compact, percent
-from hpsearch.wording import counted
+from hpsearch.tables.categories import is_category
+from hpsearch.text.wording import counted
 
 if TYPE_CHECKING:
     from hpsearch.estimators.surrogate import Surrogate
@@ -185,7 +184,7 @@ def relative_length_scales(model: "Surrogate") -> pd.DataFrame:
     columns = model.columns_
     scales = np.atleast_2d(model.length_scales_).min(axis=0)
     table = pd.DataFrame({"range": columns.high - columns.low, "scale": scales}, index=columns.names)
-    table = table[~(columns.categorical | columns.constant) & table.index.isin(scalars_of(model.fits_[0]))]
+    table = table[~(columns.categorical | columns.constant) & table.index.isin(list(model.fits_[0].scalars))]
     return table.assign(relative=table.pop("scale") / table["range"]).dropna()
 
 

@@ -9,10 +9,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from hpsearch.data.checks.columns import is_category
 from hpsearch.errors import InputError, unknown_name
 from hpsearch.report.style import COLOURS, GREY, MARKERS, label, legend, log_ticks, panels, styled
 from hpsearch.report.wording import cell
+from hpsearch.tables.categories import is_category
 
 MAX_PANELS, MAX_LINES = 36, len(MARKERS)
 CHOICES = {"centre": ("median", "mean"), "log": ("", "x", "y", "xy")}

@@ -8,11 +8,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from hpsearch.data.checks.columns import is_category
 from hpsearch.errors import InputError, unknown_name
 from hpsearch.report.figures.axes import one_target, ranked_scalars, tick_for
 from hpsearch.report.style import BLUE, GREY, INK, ORANGE, PALE, label, legend, new_figure, styled
 from hpsearch.report.wording import percent
+from hpsearch.tables.categories import is_category
 
 if TYPE_CHECKING:
     from hpsearch.estimators.surrogate import Surrogate

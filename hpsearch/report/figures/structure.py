@@ -12,7 +12,7 @@ from hpsearch.report.figures.predictions import draw_against_measured
 from hpsearch.report.style import BLUE, GREY, INK, RED, label, legend, new_figure, styled
 
 if TYPE_CHECKING:
-    from hpsearch.structure import StructureSelection
+    from hpsearch.structure.result import StructureSelection
 
 MIN_SHORTFALL = 1e-9
 

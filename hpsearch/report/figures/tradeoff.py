@@ -24,7 +24,7 @@ from hpsearch.report.style import (
     styled,
 )
 from hpsearch.report.wording import duration, number
-from hpsearch.wording import counted
+from hpsearch.text.wording import counted
 
 MIN_SECONDS = 1e-4
 """A run faster than the clock can tell still needs a place on a logarithmic axis."""

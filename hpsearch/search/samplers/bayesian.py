@@ -18,7 +18,7 @@ from hpsearch.errors import HpsearchWarning, InputError
 from hpsearch.gp import kernels
 from hpsearch.gp.acquisition import rules
 from hpsearch.gp.acquisition.choice import Chooser
-from hpsearch.gp.acquisition.tracker import Settings
+from hpsearch.gp.acquisition.tracker import TrackerOptions
 from hpsearch.gp.linalg.threads import threads_for
 from hpsearch.search.samplers import reservations
 from hpsearch.search.samplers.cube import CubeSampler, SearchSpace
@@ -156,7 +156,9 @@ class GPSampler(CubeSampler):
         return self._modelled
 
 
-def _settings(kernel: kernels.Kernel, noise_ratio: Any, refit_every: int | None, compress: bool) -> Settings:
+def _settings(
+    kernel: kernels.Kernel, noise_ratio: Any, refit_every: int | None, compress: bool
+) -> TrackerOptions:
     if not isinstance(kernel, kernels.Stationary) or kernel.columns is not None:
         raise InputError(
             f"The sampler needs one stationary kernel on all parameters, such as 'rbf'; got {kernel!r}."
@@ -165,7 +167,7 @@ def _settings(kernel: kernels.Kernel, noise_ratio: Any, refit_every: int | None,
         raise InputError(f"noise_ratio must be at least 0, or None to learn it; got {noise_ratio!r}.")
     if refit_every is not None:
         require_count("refit_every", refit_every, 1)
-    return Settings(kernel, None if noise_ratio is None else float(noise_ratio), refit_every, compress)
+    return TrackerOptions(kernel, None if noise_ratio is None else float(noise_ratio), refit_every, compress)
 
 
 def _require_one_objective(study: Study) -> None:

@@ -12,8 +12,8 @@ import filelock
 from sqlalchemy import Connection, Engine, NullPool, StaticPool, create_engine, exc, func, select
 
 from hpsearch.errors import InputError
-from hpsearch.passwords import redact
 from hpsearch.search.storage.address import Storage, file_of, url_of
+from hpsearch.text.passwords import redact
 
 BUSY_SECONDS = 60
 CONNECT_SECONDS = 10

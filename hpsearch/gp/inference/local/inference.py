@@ -23,7 +23,7 @@ from hpsearch.gp.objectives import Objective
 from hpsearch.gp.observations import Observations
 from hpsearch.gp.predictive import Predictive
 from hpsearch.gp.problem import Array, Problem
-from hpsearch.wording import counted
+from hpsearch.text.wording import counted
 
 MAX_NEIGHBOURS = 1000
 MAX_TUNING_CELLS = 50_000_000  # of all the neighbourhoods' matrices, which an evaluation holds at once
@@ -50,7 +50,7 @@ class Local(Inference):
     >>> import hpsearch
     >>> model = hpsearch.GPRegressor(inference=hpsearch.inference.Local(32))
     >>> model.fit(*hpsearch.problems.example()).notes_[0]
-    'Local approximation: each point is predicted from its 32 nearest rows, so the prediction has small jumps.'
+    'Local approximation: each point is predicted from its 32 nearest rows, ...'
     """
 
     def __init__(self, n_neighbours: int = 128, *, n_neighbourhoods: int = 30, neighbourhood_size: int = 300):

@@ -1,3 +1,0 @@
-"""The public name of `hpsearch.data.problems`."""
-
-from hpsearch.data.problems import *  # noqa: F403

@@ -1,0 +1,1 @@
+"""Names, units, counts and URLs, as users type them and as messages show them."""
