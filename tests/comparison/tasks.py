@@ -11,8 +11,7 @@ import numpy as np
 
 from hpsearch.comparison.execution.task import Outcome, Task
 from hpsearch.gp.problem import Parameter, Problem
-
-from .toys import run_search
+from tests.search.toys import run_search
 
 
 class Bowl(Problem):

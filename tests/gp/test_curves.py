@@ -2,14 +2,14 @@ from math import comb
 
 import numpy as np
 import pytest
-from hpsearch.gp.kernels.projected import Projected
 from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
 
-from hpsearch.gp import bases, kernels
+from hpsearch.gp import kernels
 from hpsearch.gp.inputs import Inputs
 from hpsearch.gp.linalg.gram import Gram, covariance
-from hpsearch.gp.maps.curves import Block, Features, Projection
+from hpsearch.gp.maps import Curves, bases
+from hpsearch.gp.maps.curves import ProjectedCurve, Projection
 
 X = np.random.default_rng(0).normal(size=(15, 13)).cumsum(axis=1)
 INPUTS = Inputs.of(X, X[:, 0])
@@ -17,7 +17,7 @@ CURVE = list(range(1, 13))
 
 
 def features_of(projection):
-    return Block.of("f", CURVE, projection, INPUTS)(X)
+    return ProjectedCurve.of("f", CURVE, projection, INPUTS)(X)
 
 
 @pytest.mark.parametrize("dimension", [1, 2, 3, 4])
@@ -55,13 +55,14 @@ def test_distances_follow_their_definitions(derivative):
 @pytest.mark.parametrize("separable", [False, True])
 @pytest.mark.parametrize("distance", ["by_group", "by_index"])
 def test_the_pull_back_matches_finite_differences(distance, separable):
-    features = Features([0], [Block.of("f", CURVE, Projection(distance), INPUTS)])
-    kernel = Projected(kernels.RationalQuadratic(), features, separable=separable).bind(INPUTS)
+    features = Curves({"f": CURVE}, distance=distance).bind(INPUTS).features(INPUTS)
+    shape, Z = kernels.RationalQuadratic(), features.X
+    kernel = (kernels.Separable(shape) if separable else shape).bind(features)
     values = np.array([parameter.start for parameter in kernel.parameters])
     W = np.cov(X)
     numeric = [
-        np.sum(W * (covariance(kernel, values * np.exp(h), X) - covariance(kernel, values / np.exp(h), X)))
+        np.sum(W * (covariance(kernel, values * np.exp(h), Z) - covariance(kernel, values / np.exp(h), Z)))
         / 2e-5
         for h in 1e-5 * np.eye(len(values))
     ]
-    assert Gram(kernel, values, X).gradient(np.asfortranarray(W)) == pytest.approx(numeric, rel=1e-5)
+    assert Gram(kernel, values, Z).gradient(np.asfortranarray(W)) == pytest.approx(numeric, rel=1e-5)

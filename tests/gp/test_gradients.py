@@ -7,6 +7,7 @@ from hpsearch.gp import kernels, objectives
 from hpsearch.gp.inference.exact.loss import ExactLoss
 from hpsearch.gp.inputs import Inputs
 from hpsearch.gp.model import Model
+from hpsearch.gp.noise import ConstantNoise
 from hpsearch.gp.observations import observe
 
 NOISE_MODES = ["learned", "fixed", "fixed signal", "both fixed", "per row", "replicates", "nugget"]
@@ -28,7 +29,7 @@ def make_loss(kernel, objective, mean, noise, n=23):
         Inputs.of(observations.X, observations.y),
         observations,
         mean=mean,
-        noise_ratio=None if fixed is None else 0.01 * (noise == "nugget"),
+        noise=ConstantNoise(fixed, 0.01 if noise == "nugget" else None),
         signal_variance=2.0 if noise in ("fixed signal", "both fixed") else None,
     )
     return ExactLoss(model, objectives.make(objective), observations)
@@ -62,7 +63,7 @@ def test_gradient_across_many_tiles(kernel, objective):
 def test_curvature_is_the_average_information(noise):
     loss = make_loss("matern32", "lml", "zero", noise, n=230)
     evaluation = loss.evaluate(loss.start)
-    scale, r = evaluation.score.scale, loss.targets[:, -1]
+    scale, r = evaluation.data.score.scale, loss.targets[:, -1]
 
     def covariance(theta):
         values = loss.values_at(theta[: len(loss.start)])

@@ -73,7 +73,7 @@ def dense(objective):
     evaluation, X = objective.evaluate(objective.start), objective.observations.X
     C = symmetric(objective.model.unit_covariance(evaluation.values, objective.observations).matrix)
     F = np.column_stack([np.ones(len(X)), X])[:, : objective.targets.shape[1] - 1]
-    return evaluation.value, evaluation.score.scale * C, F, objective.targets[:, -1]
+    return evaluation.value, evaluation.data.score.scale * C, F, objective.targets[:, -1]
 
 
 @pytest.mark.parametrize("kernel", kernels.BY_NAME)
@@ -120,7 +120,9 @@ def test_the_profiled_signal_variance_is_that_objectives_best(name):
     profiled = GPObjective(*table(), name)
     evaluation = profiled.evaluate(profiled.start)
     values = [
-        GPObjective(*table(), name, signal_variance=factor * evaluation.score.scale).value(profiled.start)
+        GPObjective(*table(), name, signal_variance=factor * evaluation.data.score.scale).value(
+            profiled.start
+        )
         for factor in (0.99, 1.0, 1.01)
     ]
     assert values[0] > values[1] == pytest.approx(evaluation.value)

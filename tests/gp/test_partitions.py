@@ -7,7 +7,7 @@ from scipy.stats import multivariate_normal
 
 from hpsearch.gp import kernels
 from hpsearch.gp.averaging.partitions.chain import Chain
-from hpsearch.gp.averaging.partitions.evidence import Evidence, partitioned
+from hpsearch.gp.averaging.partitions.evidence import PartitionEvidence, partitioned
 from hpsearch.gp.averaging.partitions.kernel import PartitionKernel, canonical, singletons
 from hpsearch.gp.averaging.partitions.screening import pair_affinity
 from hpsearch.gp.inference.exact.loss import ExactLoss
@@ -78,7 +78,7 @@ def test_the_chain_matches_exact_enumeration_of_four_inputs(merge_cost, guided):
     model = Model.of(
         PartitionKernel(kernels.RBF(), range(4), ard=False), inputs, rows, mean="zero", signal_variance=1
     )
-    evidence = Evidence(Posterior(model, np.array([scale, noise, 1.0]), rows), merge_cost)
+    evidence = PartitionEvidence(Posterior(model, np.array([scale, noise, 1.0]), rows), merge_cost)
     density = {}
     for partition in all_partitions([0, 1, 2, 3]):
         K = by_hand(partition, rows.X, scale * rows.X.std(axis=0)) + noise * np.eye(len(rows))

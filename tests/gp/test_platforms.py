@@ -8,7 +8,8 @@ from types import SimpleNamespace
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from hpsearch.gp import threads, trace
+from hpsearch.gp import trace
+from hpsearch.gp.linalg import threads
 
 
 @pytest.mark.parametrize(("platform", "cost"), [("win32", 0.001), ("linux", 0.0), ("darwin", 0.0)])

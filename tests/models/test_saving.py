@@ -11,7 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hpsearch import GPRegressor, InputError, kernels, load, objectives, problems
-from hpsearch.models import saving
+from hpsearch.estimators.base import write_model
+from hpsearch.models.file.archive import FORMAT_VERSION
 
 X, y = problems.example(40)
 MIXED = X.assign(alloy=["=1+1", "<b>"] * 20, day=pd.date_range("2024-01-01", periods=40))
@@ -20,7 +21,7 @@ MIXED = X.assign(alloy=["=1+1", "<b>"] * 20, day=pd.date_range("2024-01-01", per
 @pytest.fixture(scope="module")
 def archive():
     file = io.BytesIO()
-    saving.write(GPRegressor().fit(X, y), file)
+    write_model(GPRegressor().fit(X, y), file)
     return file.getvalue()
 
 
@@ -81,12 +82,14 @@ def test_damage_is_refused_or_harmless(archive, share, truncate):
 
 def test_a_newer_format_is_refused(archive):
     with pytest.raises(InputError, match="Upgrade hpsearch"):
-        load(rewritten(archive, hpsearch_format=saving.FORMAT_VERSION + 1))
+        load(rewritten(archive, hpsearch_format=FORMAT_VERSION + 1))
 
 
-@pytest.mark.parametrize("name", ["subprocess:Popen", "hpsearch.models.saving:Path", "this:s"])
+@pytest.mark.parametrize("name", ["subprocess:Popen", "hpsearch.outputs:Path", "this:s"])
 def test_only_parts_of_a_model_are_built(archive, name):
-    text = json.dumps({"arrays": 0, "model": {"class": name, "state": {}}})
+    description = json.loads(np.load(io.BytesIO(archive))["description"].tobytes())
+    description["options"]["kernel"] = {"defined_in": name, "fields": {}}
+    text = json.dumps(description)
     with pytest.raises(InputError, match="not a known part of a model"):
         load(rewritten(archive, description=np.frombuffer(text.encode(), np.uint8)))
 

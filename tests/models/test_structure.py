@@ -16,9 +16,9 @@ from hpsearch import (
     samplers,
     select_structure,
 )
+from hpsearch.models import evaluate
 from hpsearch.search.samplers.pheromones import Decision
-from hpsearch.structure import exploration
-from hpsearch.structure.problem import Fitness
+from hpsearch.structure import problem
 
 BB7 = problems.bb7()
 X, y = BB7.published()
@@ -42,14 +42,14 @@ def selection():
 @pytest.fixture
 def fits(monkeypatch):
     """Every structure that is fitted, with the rows it saw."""
-    seen, fitted = [], Fitness.fitted
+    seen, fit = [], problem.fit
 
-    def recording(fitness, structure, rows=None):
-        model = fitted(fitness, structure, rows)
-        seen.append((structure, model.fits_[0].data.y))
-        return model
+    def recording(spec, data, options):
+        seen.append((repr(spec), data.y))
+        return fit(spec, data, options)
 
-    monkeypatch.setattr(Fitness, "fitted", recording)
+    for module in (problem, evaluate):
+        monkeypatch.setattr(module, "fit", recording)
     return seen
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from hpsearch import GPRegressor, HpsearchWarning, InputError, kernels, load, problems
-from hpsearch.gp import posterior
+from hpsearch.gp.inference.exact import posterior
 
 X, y = problems.example(70)
 NEW = problems.example(20, seed=1)[0]

@@ -4,7 +4,7 @@ import optuna
 import pytest
 
 from hpsearch.errors import InputError
-from hpsearch.search import checkpointer
+from hpsearch.search import checkpoints
 from hpsearch.search.optimize import optimize
 from hpsearch.search.samplers import make
 from hpsearch.search.trials import suggest_theta
@@ -24,7 +24,7 @@ def test_any_sampler_runs_in_a_study_in_memory(sampler):
 
 @pytest.mark.parametrize("interval", [0, 2], ids=["checkpoints", "at the end"])
 def test_a_stored_study_takes_turns_with_stock_optuna(url, monkeypatch, interval):
-    monkeypatch.setattr(checkpointer, "CHECKPOINT_SECONDS", interval)
+    monkeypatch.setattr(checkpoints, "CHECKPOINT_SECONDS", interval)
     study = optuna.create_study(storage=url)
     study.optimize(plain_objective, n_trials=2)
     search = optimize(study, Bowl(), "gradient")

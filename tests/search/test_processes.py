@@ -10,15 +10,13 @@ import optuna
 
 from hpsearch.search.storage.database import Database
 from hpsearch.search.storage.progress import open_checkpointer
-from tests.search.toys import Bowl, outline
-
-from .toys import run_search
+from tests.search.toys import Bowl, outline, run_search
 
 # Stores ten trials, then hangs with the study's lock held and a write half done.
 DOOMED = """
 import sys, time
 from hpsearch.search.storage.progress import open_checkpointer
-from .toys import run_search
+from tests.search.toys import run_search
 from tests.search.toys import Bowl
 
 with open_checkpointer(sys.argv[1], "bowl", "f") as checkpointer:

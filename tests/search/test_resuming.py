@@ -13,9 +13,7 @@ from hpsearch.search.checkpoints import Checkpointer
 from hpsearch.search.storage.database import Database
 from hpsearch.search.storage.progress import load_progress, open_checkpointer, save_progress
 from hpsearch.search.trials import suggest_theta
-from tests.search.toys import OWN, Bowl, outline
-
-from .toys import run_search
+from tests.search.toys import OWN, Bowl, outline, run_search
 
 
 def stored_search(url, problem, sampler="random", fingerprint="f", **options):

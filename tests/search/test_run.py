@@ -14,9 +14,7 @@ from hpsearch.gp.problem import Space
 from hpsearch.gp.trace import Trace
 from hpsearch.search.options import params_from
 from hpsearch.search.result import Search
-from tests.search.toys import BLACK_BOX, OWN, Bowl, outline
-
-from .toys import run_search
+from tests.search.toys import BLACK_BOX, OWN, Bowl, outline, run_search
 
 
 @pytest.mark.parametrize("sampler", OWN)
@@ -148,7 +146,7 @@ def test_a_pickled_search_keeps_its_trials_and_drops_the_data():
 
 def test_a_gradient_search_loads_neither_optuna_nor_sqlalchemy():
     script = (
-        "import sys; from tests.search.toys import Bowl; from hpsearch.search.run import run_search;"
+        "import sys; from tests.search.toys import Bowl, run_search;"
         "run_search(Bowl(), 'gradient'); assert not {'optuna', 'sqlalchemy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -15,9 +15,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 import hpsearch
 from hpsearch import GPRegressor, samplers
 from hpsearch.errors import InputError
-from tests.search.toys import Bowl, outline
-
-from .toys import run_search
+from tests.search.toys import Bowl, outline, run_search
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::optuna.exceptions.ExperimentalWarning", "ignore::hpsearch.HpsearchWarning"

@@ -15,9 +15,7 @@ from hpsearch.search import samplers
 from hpsearch.search.samplers import make
 from hpsearch.search.samplers.cube import from_unit, to_unit
 from hpsearch.search.samplers.grid import grid_levels
-from tests.search.toys import BLACK_BOX, Bowl
-
-from .toys import run_search
+from tests.search.toys import BLACK_BOX, Bowl, run_search
 
 DISTRIBUTIONS = {
     "plain": FloatDistribution(-1, 2),

@@ -13,8 +13,8 @@ import pytest
 from openpyxl.styles import PatternFill
 
 from hpsearch import GPRegressor, InputError, check_data, check_file, predict_file, read_table
-from hpsearch.tables import names
 from hpsearch.tables.reading import workbooks
+from hpsearch.text import names
 
 ROWS = [[1.5, 2, 3.25], [2.5, 4, 1.75], [4.5, 1, 6.5]]
 

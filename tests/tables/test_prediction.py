@@ -4,7 +4,7 @@ import pytest
 
 from hpsearch import GPRegressor, HpsearchWarning, InputError
 from hpsearch.estimators.prediction import predict_file
-from hpsearch.tables import tables
+from hpsearch.tables import files
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +62,7 @@ def test_the_user_s_own_column_of_the_same_name_is_kept(model, saved):
 
 
 def test_rows_come_in_chunks_that_share_the_file_s_conventions(model, saved, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_CELLS_PER_CHUNK", 1)
+    monkeypatch.setattr(files, "MAX_CELLS_PER_CHUNK", 1)
     chunks = list(predict_file(model, saved("x;lot\n0,5;007\n" + "1,234;\n" * 999), fill_down="lot"))
     assert len(chunks) == 5
     assert chunks[-1]["y_mean"].iloc[-1] == pytest.approx(

@@ -6,7 +6,7 @@ import pytest
 
 from hpsearch import GPRegressor, InputError, check_data, check_file, predict_file, read_table
 from hpsearch.estimators.prediction import read_inputs
-from hpsearch.tables import tables
+from hpsearch.tables import files
 from hpsearch.text.units import same_unit
 
 PLACES = ["cells", "row", "round brackets", "square brackets"]
@@ -56,7 +56,7 @@ def test_a_model_that_has_its_unit_only_in_the_name(saved, asked):
 
 @pytest.mark.parametrize("place", ["cells", "nowhere"])
 def test_a_unit_that_changes_in_a_later_chunk_is_refused(trained, saved, monkeypatch, place):
-    monkeypatch.setattr(tables, "MAX_CELLS_PER_CHUNK", 1)
+    monkeypatch.setattr(files, "MAX_CELLS_PER_CHUNK", 1)
     path = saved("gap,y\n" + "20 mm,1\n" * 200 + "2 cm,1\n" * 200)
     with pytest.raises(InputError, match=r"Line 202 .*in mm, not cm"):
         list(predict_file(trained(place, "mm"), path))
