@@ -17,7 +17,7 @@ class Rule(NamedTuple):
     kind: type
     allowed: Callable[[Any], bool]
     wanted: str
-    """The words that follow "must be"."""
+    """These words follow "must be"."""
 
     def admits(self, value: object) -> bool:
         """Python takes True for the number 1, but nobody means it so."""
@@ -32,16 +32,16 @@ class Rule(NamedTuple):
 POSITIVE = Rule(Real, lambda x: 0 < x < math.inf, "a positive number")
 
 
-def whole(least: int, most: float = math.inf) -> Rule:
-    return Rule(Integral, lambda n: least <= n <= most, f"a whole number {_range(least, most)}")
+def whole(minimum: int, maximum: float = math.inf) -> Rule:
+    return Rule(Integral, lambda n: minimum <= n <= maximum, f"a whole number {_range(minimum, maximum)}")
 
 
 def finite(low: float, high: float = math.inf) -> Rule:
     return Rule(Real, lambda x: low <= x <= high and math.isfinite(x), f"a number {_range(low, high)}")
 
 
-def require_count(name: str, value: object, least: int, most: float = math.inf) -> None:
-    whole(least, most).require(name, value)
+def require_count(name: str, value: object, minimum: int, maximum: float = math.inf) -> None:
+    whole(minimum, maximum).require(name, value)
 
 
 def require_number(name: str, value: object, low: float, high: float = math.inf) -> None:

@@ -13,7 +13,7 @@ class HpsearchWarning(UserWarning):
 
 
 def unknown_name(kind: str, name: object, known: Iterable[object]) -> InputError:
-    """The error for a name that is not among the `known` ones, with the likeliest of them."""
+    """Return the error for a name that is not among the `known` ones, with the likeliest of them."""
     choices = [str(choice) for choice in known]
     close = get_close_matches(str(name), choices, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""

@@ -18,7 +18,7 @@ from hpsearch import version
 
 
 def fingerprint(*parts: object) -> str:
-    """The same in every process for equal tables, values and objects, and this version of hpsearch.
+    """Return a key that is the same in every process for equal tables, values, objects and version.
 
     A class or function of the user's own counts by its code and all that it reads, and an installed one by
     its file: editing either does not reuse its old results. What cannot be looked into, such as an open
@@ -38,7 +38,7 @@ class _Hasher(NumpyHasher):
 
 
 def _essence(value: object) -> list[Any] | None:
-    """What stands for a value whose pickle would be unstable, impossible, or only a name."""
+    """Return what stands for a value whose pickle would be unstable, impossible, or only a name."""
     if isinstance(value, pd.DataFrame | pd.Series):
         table = pd.DataFrame(value)
         rows = pd.util.hash_pandas_object(table, index=False).to_numpy()
@@ -75,7 +75,7 @@ def _definition(value: FunctionType | type) -> list[Any] | None:
 
 
 def _read_by(function: FunctionType) -> dict[str, Any]:
-    """The globals that it loads, what it takes from the user's modules, and the files that it imports."""
+    """Return the globals that it loads, what it takes from the user's modules, and what it imports."""
     steps = list(_instructions(function.__code__))
     names = [step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
     attributes = [step.argval for step in steps if step.opname in ("LOAD_ATTR", "LOAD_METHOD")]
@@ -103,7 +103,7 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
 
 
 def _function_behind(member: object) -> object:
-    """Of a property, or a class or static method; any other member is itself."""
+    """Return the function of a property, or of a class or static method. Any other member is itself."""
     if isinstance(member, property):
         return member.fget
     if isinstance(member, cached_property):
@@ -122,7 +122,7 @@ def _is_users_module(module: ModuleType) -> bool:
 
 @cache
 def _is_editable(module: str, file: str | None) -> bool:
-    """Whether a file is the user's own source: no installer put it there, whichever folder it is in."""
+    """A file is the user's own source if no installer put it there, whichever folder it is in."""
     if file is None or module.partition(".")[0] == "hpsearch":
         return False
     path = Path(file)

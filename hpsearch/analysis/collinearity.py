@@ -1,4 +1,4 @@
-"""Find the inputs that stand in for each other: copies, collinear columns, and parts of a whole."""
+"""Find collinear inputs: copies, linear combinations, and parts of a whole."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,15 +8,15 @@ from scipy.special import betaincinv
 from hpsearch.gp.problem import Array
 
 EXPLAINED = 0.95
-"""The share of a column's variance that others must explain: a variance inflation factor of 20."""
+"""Others must explain this share of a column's variance, which is a variance inflation factor of 20."""
 BY_CHANCE = 0.01
-"""How often a table of independent columns may show a group, however few its rows."""
+"""A table of independent columns may show a group this often, however few its rows."""
 
 Links = NDArray[np.bool_]
 
 
 def find_groups(values: Array, varies: NDArray[np.bool_], categorical: NDArray[np.bool_]) -> list[list[int]]:
-    """Positions of the columns in each group of two or more. Categories are given as codes."""
+    """Return the positions of the columns in each group of two or more. Categories are given as codes."""
     settings = np.unique(values, axis=0)
     links = _relabelled(settings, varies, categorical)
     numeric = np.flatnonzero(varies & ~categorical)
@@ -30,7 +30,10 @@ def find_groups(values: Array, varies: NDArray[np.bool_], categorical: NDArray[n
 
 
 def _needed(n_rows: int, n_regressors: int, n_tests: int) -> float:
-    """The R² that counts. Between unrelated columns R² has a beta distribution, wide when rows are few."""
+    """Return the R² that counts.
+
+    Between unrelated columns R² has a beta distribution, wide when rows are few.
+    """
     chance = betaincinv(n_regressors / 2, (n_rows - n_regressors - 1) / 2, 1 - BY_CHANCE / n_tests)
     return float(np.clip(chance, EXPLAINED, 1 - 1e-8))
 
@@ -41,7 +44,7 @@ def _in_pairs(correlation: Array, n_rows: int) -> Links:
 
 
 def _in_combination(correlation: Array, n_rows: int) -> Links:
-    """Columns that all the others explain together, each linked to those that take part in explaining it."""
+    """Link each column that all the others explain together to those that take part in explaining it."""
     d = len(correlation)
     if n_rows <= d + 1:  # any column is then a combination of the others
         return np.zeros((d, d), dtype=bool)
@@ -55,7 +58,7 @@ def _in_combination(correlation: Array, n_rows: int) -> Links:
 
 
 def _relabelled(settings: Array, varies: NDArray[np.bool_], categorical: NDArray[np.bool_]) -> Links:
-    """Links from each category to the columns that divide the rows in just the same way."""
+    """Return links from each category to the columns that divide the rows in just the same way."""
     n_rows, d = settings.shape
     links = np.zeros((d, d), dtype=bool)
     if not categorical.any():

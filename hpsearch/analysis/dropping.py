@@ -21,7 +21,7 @@ from hpsearch.search.options import SearchOptions
 from hpsearch.tables.splits import Split, Splits, corrected_error
 
 TOLERANCE = 0.05
-"""A change in error that is too small to matter."""
+"""A change in error below this is too small to matter."""
 MIN_SETTINGS = 10
 MAX_TESTED = 400
 
@@ -97,7 +97,7 @@ def drop_check(
     if len(folds) < 2:
         return replace(untested, remark="There was not enough time to test leaving inputs out.")
     sampled = splits.n_settings * (1 - 1 / splits.n_folds) > max_settings
-    return _concluded(untested, folds, splits.n_folds, sampled)
+    return _with_verdict(untested, folds, splits.n_folds, sampled)
 
 
 def _irrelevant(fits: list[FitResult], threshold: float, rng: np.random.Generator) -> list[str]:
@@ -110,7 +110,7 @@ def _irrelevant(fits: list[FitResult], threshold: float, rng: np.random.Generato
 
 
 def _sampled(fits: list[FitResult], splits: Splits, max_settings: int) -> Iterator[Split]:
-    """Without the outliers: the miss on one would be the same either way, and drown the difference."""
+    """Leave the outliers out: the miss on one would be the same either way, and drown the difference."""
     outliers = [row for fit in fits for row in fit.outliers]
     for fold in range(splits.n_folds):
         train, test = (np.setdiff1d(rows, outliers) for rows in (splits[fold].train, splits[fold].test))
@@ -159,7 +159,7 @@ def _run_folds(
     return pd.DataFrame(folds)
 
 
-def _concluded(untested: DropCheck, folds: pd.DataFrame, n_folds: int, sampled: bool) -> DropCheck:
+def _with_verdict(untested: DropCheck, folds: pd.DataFrame, n_folds: int, sampled: bool) -> DropCheck:
     rises: Array = (folds["rmse_kept"] - folds["rmse_all"]).to_numpy() / (folds["rmse_all"].mean() or 1.0)
     change = float(rises.mean())
     reach = stdtrit(len(rises) - 1, 0.975) * corrected_error(rises, 1 / (n_folds - 1))

@@ -73,7 +73,7 @@ def _grid(probe: Probe, j: int, n_points: int) -> Array:
 
 
 def _std_of_average(probe: Probe, j: int, grid: Array, rows: Array) -> Array:
-    """The posterior standard deviation of the average over `rows`, at each value of the grid.
+    """Return the posterior standard deviation of the average over `rows`, at each value of the grid.
 
     A covariance costs far more than a mean, so only a few of the rows are taken. An average over fewer
     rows is less certain, so the band errs on the wide side.

@@ -10,9 +10,9 @@ from hpsearch.gp.problem import Array
 from hpsearch.models.result import FitResult
 
 LEADING = 24
-"""Inputs that are studied closely. Any others keep the rougher estimate that ranked them."""
+"""This many inputs are studied closely. Any others keep the rougher estimate that ranked them."""
 WORK = 4e7
-"""Pairs of a predicted row and a training row, about, that one pass over the inputs may cost."""
+"""One pass over the inputs may cost about this many pairs of a predicted row and a training row."""
 
 
 def relevance(
@@ -96,7 +96,7 @@ def _jansen(
 
 
 def _posterior_error(probe: Probe, j: int, rng: np.random.Generator) -> float:
-    """How far the share would vary among the functions that the posterior allows.
+    """Return how far the share would vary among the functions that the posterior allows.
 
     For changes d ~ N(m, S) at some pairs of rows, the variance of d'd is 4 m'Sm + 2 tr(SS).
     """
@@ -109,7 +109,7 @@ def _posterior_error(probe: Probe, j: int, rng: np.random.Generator) -> float:
 
 
 def _group_numbers(probe: Probe, importance: Array) -> pd.api.extensions.ExtensionArray:
-    """Counted from 1, in the order of each group's most important member."""
+    """Number the groups from 1, in the order of each group's most important member."""
     groups = [[probe.names.index(probe.columns.names[j]) for j in group] for group in probe.groups]
     numbers = pd.array([None] * len(importance), dtype="Int64")
     for number, group in enumerate(sorted(groups, key=lambda group: -importance[group].max()), start=1):

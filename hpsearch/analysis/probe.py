@@ -38,19 +38,19 @@ class Probe:
         self._collinear = {j: [k for k in group if k != j] for group in self.groups for j in group}
 
     def sample(self, size: int, rng: np.random.Generator) -> Array:
-        """Training rows in random order, each used once before any is used again."""
+        """Return training rows in random order, each used once before any is used again."""
         rounds = -(-size // len(self.values))
         return self.values[np.concatenate([rng.permutation(len(self.values)) for _ in range(rounds)])[:size]]
 
     def swapped(self, rows: Array, i: int, donors: Array) -> Array:
-        """A copy of `rows` in which the `i`th input is that of `donors`."""
+        """Return a copy of `rows` in which the `i`th input is that of `donors`."""
         first, *rest = self._positions[i]
         result = self.moved(rows, first, donors[:, first])
         result[:, rest] = donors[:, rest]
         return result
 
     def moved(self, rows: Array, j: int, new: Array | float) -> Array:
-        """A copy of `rows` with column `j` set to `new` and its collinear inputs following."""
+        """Return a copy of `rows` with column `j` set to `new` and its collinear inputs following."""
         result = rows.copy()
         result[:, j] = new
         if others := self._collinear.get(j):
@@ -73,7 +73,7 @@ class Probe:
         return rows[:, others] + np.outer(new - rows[:, j], slopes)
 
     def predictions(self, blocks: Iterable[Array]) -> Array:
-        """One row for each block of inputs; the blocks are equally large, and many go in one call.
+        """Return a row for each block of inputs. The blocks are equally large, and many go in one call.
 
         Under a warp these are medians. The mean would rise wherever the model is unsure, which is
         no effect of an input, and would cost a variance for every row.
@@ -86,7 +86,7 @@ class Probe:
         return self.fit.warp.inverse(np.concatenate(parts))
 
     def posterior(self, rows: Array) -> tuple[Array, Array]:
-        """The predictions and their covariance without noise, to first order under a warp."""
+        """Return the predictions and their covariance without noise, to first order under a warp."""
         (predicted,) = self.predictions([rows])
         with threads_for(len(self.values)):
             covariance = self.fit.posterior.covariance(rows)

@@ -9,10 +9,10 @@ from typer import Argument, Option
 
 from hpsearch.checks import MAX_TRIALS
 from hpsearch.cli.options import (
-    Columns,
+    ColumnOptions,
     FormatOption,
     OutliersOption,
-    Reading,
+    ReadingOptions,
     SeedOption,
     TransformOption,
     checked_table,
@@ -39,7 +39,7 @@ def compare(
     data: Annotated[
         Path | None, Argument(metavar="[DATA]", help="A table. Without one, a built-in example.")
     ] = None,
-    columns: Columns,
+    columns: ColumnOptions,
     groups: Annotated[
         str | None, Option(metavar="COLUMN", help="Rows sharing its value are held out together.")
     ] = None,
@@ -69,7 +69,7 @@ def compare(
     out: Annotated[Path, Option(metavar="DIR", help="Where results are written.")] = Path("results"),
     seed: SeedOption = 0,
     format: FormatOption = Format.TABLE,
-    reading: Reading,
+    reading: ReadingOptions,
 ) -> None:
     """Compare objectives, samplers and models on a table, and recommend one.
 
@@ -116,7 +116,9 @@ def compare(
         raise InputError(str(result.recommendation))
 
 
-def _table(data: Path | None, columns: Columns, reading: Reading, groups: str | None) -> dict[str, Any]:
+def _table(
+    data: Path | None, columns: ColumnOptions, reading: ReadingOptions, groups: str | None
+) -> dict[str, Any]:
     if data is not None:
         check = checked_table(data, columns, reading, groups=groups)
         return {
@@ -126,7 +128,7 @@ def _table(data: Path | None, columns: Columns, reading: Reading, groups: str | 
             "data_notes": check.notes,
             "source": data.name,
         }
-    if columns != Columns() or reading != Reading() or groups is not None:
+    if columns != ColumnOptions() or reading != ReadingOptions() or groups is not None:
         raise InputError(
             "Options that choose columns or read a file need DATA: hpsearch compare DATA --target Y."
         )
@@ -145,7 +147,7 @@ def _split(lists: list[str] | None) -> list[str] | None:
 
 
 def _command_line(given: Mapping[str, Any]) -> str:
-    """What repeats this command, quoted for a shell and without passwords."""
+    """Return the line that repeats this command, quoted for a shell and without passwords."""
     defaults = {name: parameter.default for name, parameter in inspect.signature(compare).parameters.items()}
     values = {**given, **vars(given["columns"]), **vars(given["reading"])}
     values |= {name: values[name] and redact(values[name]) for name in ("storage", "scheduler")}

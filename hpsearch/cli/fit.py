@@ -9,13 +9,13 @@ from typer import Option
 
 from hpsearch import outputs
 from hpsearch.checks import MAX_TRIALS
-from hpsearch.cli.fitting import Curves, choose_structure, fit_model
+from hpsearch.cli.fitting import CurveOptions, choose_structure, fit_model
 from hpsearch.cli.options import (
-    Columns,
+    ColumnOptions,
     DataArgument,
     FormatOption,
     OutliersOption,
-    Reading,
+    ReadingOptions,
     SeedOption,
     TransformOption,
     checked_table,
@@ -38,7 +38,7 @@ MAX_INPUTS_SHOWN = 30
 def fit(
     *,
     data: DataArgument,
-    columns: Columns,
+    columns: ColumnOptions,
     out: Annotated[Path, Option(metavar="FILE", help="Where the model is written.")] = Path("model.npz"),
     model: Annotated[
         str | None, option("NAME", "A kernel or a scalable model.  [default: by the table's size]")
@@ -59,10 +59,10 @@ def fit(
     storage: Annotated[
         str | None, Option(metavar="URL", help="A database in which the study is kept and resumed.")
     ] = None,
-    curves: Curves,
+    curves: CurveOptions,
     seed: SeedOption = 0,
     format: FormatOption = Format.TABLE,
-    reading: Reading,
+    reading: ReadingOptions,
 ) -> None:
     """Fit one model to a table, say which inputs matter, and save it."""
     refuse_to_overwrite(out, data, start_from, storage)
@@ -121,6 +121,6 @@ def _show(model: "BaseRegressor", check: "DataCheck", summary: str, format: Form
 
 
 def _tidy(relevance: "pd.DataFrame") -> "pd.DataFrame":
-    """No more digits than the estimates have, and no column of groups if there are none."""
+    """Keep no more digits than the estimates have, and no column of groups if there are none."""
     tidy = relevance.dropna(axis=1, how="all").round({"importance": 3, "importance_std": 3})
     return tidy.astype({"group": float} if "group" in tidy else {})

@@ -24,7 +24,7 @@ CONSTRAINT_OF = {
 
 
 @dataclass(frozen=True)
-class Curves:
+class CurveOptions:
     curve: Annotated[
         list[str] | None, option("NAME=COLUMNS", "A curve, as in nir=FIRST:LAST or 'nir=nm_*'. Repeatable.")
     ] = None
@@ -39,7 +39,7 @@ class Curves:
     ] = False
 
     def selections(self) -> dict[str, str]:
-        """The columns of each curve, as they were typed."""
+        """Return the columns of each curve, as they were typed."""
         selections = {}
         for given in self.curve or ():
             name, _, columns = given.partition("=")
@@ -61,7 +61,7 @@ class Curves:
 
 
 def fit_model(
-    check: "DataCheck", name: str | None, curves: Curves, options: dict[str, Any]
+    check: "DataCheck", name: str | None, curves: CurveOptions, options: dict[str, Any]
 ) -> "BaseRegressor":
     from hpsearch.estimators.catalogue import default_model, make_model
 
@@ -75,7 +75,7 @@ def fit_model(
 
 
 def choose_structure(
-    check: "DataCheck", kernel: str | None, curves: Curves, options: dict[str, Any]
+    check: "DataCheck", kernel: str | None, curves: CurveOptions, options: dict[str, Any]
 ) -> "StructureSelection":
     from hpsearch.estimators.functional import FunctionalGPRegressor
     from hpsearch.structure.selection import select_structure

@@ -30,7 +30,7 @@ def option(metavar: str, help: str) -> Any:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadingOptions:
     """How to read a file: the options of `read_table`."""
 
     sheet: Annotated[str | None, option("NAME", "The sheet of a workbook, by name or number.")] = None
@@ -51,7 +51,7 @@ class Reading:
         return {name: value for name, value in vars(self).items() if value is not None}
 
     def read(self, path: Path) -> "pd.DataFrame":
-        """The table in the file, with the remarks on how it was read printed."""
+        """Read the table in the file, and print the remarks on how it was read."""
         from hpsearch.tables.files import read_table
 
         table = read_table(path, **self.given())
@@ -60,7 +60,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Columns:
+class ColumnOptions:
     """Which columns to model: the options of `check_data`."""
 
     target: Annotated[str | None, option("Y", "The column to predict.  [default: the last]")] = None
@@ -75,7 +75,12 @@ class Columns:
 
 
 def checked_table(
-    path: Path, columns: Columns, reading: Reading, *, groups: str | None = None, keep: Sequence[str] = ()
+    path: Path,
+    columns: ColumnOptions,
+    reading: ReadingOptions,
+    *,
+    groups: str | None = None,
+    keep: Sequence[str] = (),
 ) -> "DataCheck":
     """Read the file, check it, and print what was used and what was not."""
     from hpsearch.tables.check import check_file
@@ -86,7 +91,7 @@ def checked_table(
 
 
 def grouped_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Let a command take a dataclass such as `Reading`: each of its fields becomes an option."""
+    """Let a command take a dataclass such as `ReadingOptions`: each of its fields becomes an option."""
     parameters = inspect.signature(command, eval_str=True).parameters
     groups: dict[str, Any] = {n: p.annotation for n, p in parameters.items() if is_dataclass(p.annotation)}
     flat = [

@@ -21,7 +21,7 @@ class Format(StrEnum):
 
 
 def printable(text: object) -> str:
-    """The text with its control characters spelled out."""
+    """Return the text with its control characters spelled out."""
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], str(text))
 
 
@@ -38,7 +38,7 @@ def note(*sentences: object) -> None:
 
 
 def show_warning(message: Warning | str, *_where: Any, **_more: Any) -> None:
-    """Stands in for `warnings.showwarning`, whose file and line mean nothing to the user."""
+    """Replace `warnings.showwarning`, whose file and line mean nothing to the user."""
     note(f"Warning: {message}")
 
 
@@ -53,7 +53,7 @@ def show_chunks(chunks: "Iterable[pd.DataFrame]", format: Format) -> None:
 
 
 def records(table: "pd.DataFrame") -> list[dict]:
-    """The rows as values for `json.dumps`. JSON has no NaN or infinity, so they become null."""
+    """Return the rows as values for `json.dumps`. JSON has no NaN or infinity, so they become null."""
     absent = table.isna() | table.isin([float("inf"), float("-inf")])
     return table.astype(object).where(~absent, None).to_dict("records")
 

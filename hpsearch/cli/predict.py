@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hpsearch.cli.options import DataArgument, FormatOption, Reading, grouped_options
+from hpsearch.cli.options import DataArgument, FormatOption, ReadingOptions, grouped_options
 from hpsearch.cli.output import Format, show_chunks
 from hpsearch.errors import InputError
 
@@ -17,7 +17,7 @@ def predict(
     data: DataArgument,
     level: Annotated[float, Option(metavar="P", help="The share of measurements within the limits.")] = 0.95,
     format: FormatOption = Format.CSV,
-    reading: Reading,
+    reading: ReadingOptions,
 ) -> None:
     """Predict the rows of a table with a saved model.
 

@@ -46,7 +46,10 @@ def check_folder(folder: Path, *, holds_database: bool) -> None:
 
 
 def write_results(result: "Comparison", folder: Path) -> list[Path]:
-    """The runs, the model and the report. A model of an earlier comparison does not stay beside them."""
+    """Write the runs, the model and the report.
+
+    A model of an earlier comparison does not stay beside them.
+    """
     from hpsearch.tables.writing import write_csv
 
     write_csv(result.runs, folder / RUNS, outputs.RUNS)

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from hpsearch.cli.fitting import Curves, fit_model
+from hpsearch.cli.fitting import CurveOptions, fit_model
 from hpsearch.cli.options import (
-    Columns,
+    ColumnOptions,
     DataArgument,
     FormatOption,
     OutliersOption,
-    Reading,
+    ReadingOptions,
     SeedOption,
     TransformOption,
     checked_table,
@@ -36,7 +36,7 @@ SUM_HELP = "Inputs whose sum must stay as it is, or none. Repeatable.  [default:
 def suggest(
     *,
     data: DataArgument,
-    columns: Columns,
+    columns: ColumnOptions,
     maximize: Annotated[bool, Option("--maximize", help="Look for a high target.")] = False,
     minimize: Annotated[bool, Option("--minimize", help="Look for a low target.")] = False,
     n: Annotated[int, Option("-n", min=1, metavar="N", help="How many experiments.")] = 3,
@@ -51,7 +51,7 @@ def suggest(
     outliers: OutliersOption = "auto",
     seed: SeedOption = 0,
     format: FormatOption = Format.TABLE,
-    reading: Reading,
+    reading: ReadingOptions,
 ) -> None:
     """Suggest what to measure next.
 
@@ -67,7 +67,7 @@ def suggest(
     from hpsearch.experiments.suggest import suggest
 
     options = {"target_transform": None if transform == "none" else transform, "outliers": outliers}
-    fitted = fit_model(check, model, Curves(), {**options, "random_state": seed})
+    fitted = fit_model(check, model, CurveOptions(), {**options, "random_state": seed})
     table = suggest(
         check.X,
         direction="maximize" if maximize else "minimize",
@@ -85,7 +85,7 @@ def suggest(
     show(table if candidates is None else table.reset_index(drop="line" in table), format)
 
 
-def _candidates(path: Path, model: "Surrogate", reading: Reading) -> "pd.DataFrame":
+def _candidates(path: Path, model: "Surrogate", reading: ReadingOptions) -> "pd.DataFrame":
     """Options that name places in the data's file do not carry over; those on notation do."""
     from hpsearch.estimators.prediction import read_inputs
 

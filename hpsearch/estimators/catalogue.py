@@ -68,8 +68,11 @@ def with_options(estimator: Regressor, **options: Any) -> Regressor:
 
 
 def make_model(model: Any, **options: Any) -> BaseRegressor:
-    """From a kernel's name (with "-iso" for one shared length scale), a scalable model's name, a kernel
-    or an estimator. An option that the model does not have is refused, unless it is left at its default."""
+    """Make a model from the name of a kernel or a scalable model, from a kernel, or from an estimator.
+
+    A kernel's name may end in "-iso", for one shared length scale. An option that the model does not have
+    is refused, unless it is left at its default.
+    """
     estimator = _estimator(model)
     own, defaults = estimator.get_params(deep=False), GPRegressor().get_params(deep=False)
     for name, value in options.items():
@@ -97,7 +100,10 @@ def model_name(model: Any) -> str:
 
 
 def default_model(n_settings: int, n_inputs: int) -> tuple[str, list[str]]:
-    """The model to use when none is named, and a sentence if it is an approximation. That is warned of."""
+    """Return the model to use when none is named, and a sentence if it is an approximation.
+
+    That is warned of.
+    """
     scalable = model_for_size(n_settings, n_inputs)
     if scalable is None:
         return str(GPRegressor().kernel), []
@@ -111,7 +117,7 @@ def default_model(n_settings: int, n_inputs: int) -> tuple[str, list[str]]:
 
 
 def model_for_size(n_rows: int, n_inputs: int) -> str | None:
-    """The scalable model for a table on which an exact ARD GP would be slow, else None."""
+    """Return the scalable model for a table on which an exact ARD GP would be slow, else None."""
     if n_rows > MAX_ROWS_FOR_EXACT:
         return "local" if n_inputs <= MAX_INPUTS_FOR_LOCAL else "sparse"
     return "kpls" if n_inputs > MAX_INPUTS_FOR_ARD else None

@@ -101,7 +101,7 @@ class KPLSRegressor(GPRegressor):
 
 
 def _weighted_partitions(fit: FitResult) -> list[tuple[Partition, float]]:
-    """Likeliest first. A column that the model ignores is a block of its own."""
+    """List the likeliest first. A column that the model ignores is a block of its own."""
     mixture, columns = fit.gp, set(range(fit.data.X.shape[1]))
     if not isinstance(mixture, PartitionMixture):
         return [(singletons(columns), 1.0)]

@@ -86,16 +86,16 @@ def predict_file(
     ['part', 'gap', 'y_mean', 'y_std', 'y_lower', 'y_upper', 'flags']
     """
     options = ReadOptions.among(locals())
-    findings = {flag: _Finding() for flag in _WARNINGS}
+    flagged = {flag: _FlaggedRows() for flag in _WARNINGS}
     with open_table(path, options) as file:
         inputs = _Inputs(model, file)
         for chunk in file.chunks():
             results, flagged = _predict(model, inputs.read(chunk), level)
             for flag, where in flagged.items():
-                findings[flag].add(where)
+                flagged[flag].add(where)
             results[FLAGS] = _flags(flagged)
             yield pd.concat([making_room(_as_typed(chunk), results.columns), results], axis=1)
-    found = [finding.sentence(_WARNINGS[flag]) for flag, finding in findings.items() if finding.n_rows]
+    found = [rows.sentence(_WARNINGS[flag]) for flag, rows in flagged.items() if rows.n_rows]
     for sentence in inputs.notes + file.notes + found:
         warnings.warn(sentence, HpsearchWarning, stacklevel=2)
 
@@ -261,7 +261,7 @@ def making_room(cells: pd.DataFrame, added: pd.Index) -> pd.DataFrame:
     return cells.rename(columns=renamed)
 
 
-class _Finding:
+class _FlaggedRows:
     """The rows that raised one flag, in a size that does not grow with the file."""
 
     def __init__(self) -> None:

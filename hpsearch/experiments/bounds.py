@@ -20,11 +20,11 @@ class Bounds:
     low: Array
     high: Array
     categories: dict[int, Array]
-    """The codes allowed, by the position of the column."""
+    """These are the codes allowed, by the position of the column."""
 
     @classmethod
     def of(cls, bounds: Any, columns: Columns) -> "Bounds":
-        """From a dict by column, or a list with an entry for every column."""
+        """Read the bounds from a dict by column, or a list with an entry for every column."""
         low, categories = np.full(len(columns.names), -np.inf), {}
         high = -low
         for j, given in by_position(bounds, columns, "bounds").items():

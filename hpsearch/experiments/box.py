@@ -9,7 +9,7 @@ import numpy as np
 
 from hpsearch.errors import InputError
 from hpsearch.experiments.bounds import Bounds, by_position, position
-from hpsearch.experiments.mixtures import Mixture, find_mixtures, on_steps
+from hpsearch.experiments.mixtures import Composition, find_mixtures, on_steps
 from hpsearch.gp.acquisition.maximise import Region, ranked_points
 from hpsearch.gp.problem import Array
 from hpsearch.models.columns import Columns
@@ -57,7 +57,9 @@ class Box:
         return U.clip(0.0, 1.0)
 
     def best(self, value: Callable[[Array], Array], leaders: Array, rng: np.random.Generator) -> Array:
-        """The experiment of the highest value that a search finds, or no row if all have minus infinity."""
+        """Return the experiment of the highest value that a search finds, or no row if all have minus
+        infinity.
+        """
 
         def in_cube(U: Array) -> Array:
             X = self.from_cube(U)
@@ -70,10 +72,10 @@ class Box:
     def notes(self) -> list[str]:
         return [f"{self._sum_of(mixture)} is kept at {mixture.total:g}." for mixture in self.mixtures]
 
-    def _sum_of(self, mixture: Mixture) -> str:
+    def _sum_of(self, mixture: Composition) -> str:
         return " + ".join(self.columns.names[j] for j in mixture.parts)
 
-    def _given(self, sums: Any, measured: Array) -> list[Mixture]:
+    def _given(self, sums: Any, measured: Array) -> list[Composition]:
         if not isinstance(sums, list | tuple) or not all(isinstance(group, list | tuple) for group in sums):
             raise InputError(f"sums must be a list of lists of columns, such as [['a', 'b']]; got {sums!r}.")
         groups: list[Sequence[int]] = [[position(name, self.columns) for name in group] for group in sums]
@@ -83,7 +85,7 @@ class Box:
             raise InputError(
                 f"Each sum needs two or more numeric columns that are in no other; got {sums!r}."
             )
-        return [Mixture.of(measured, group) for group in groups]
+        return [Composition.of(measured, group) for group in groups]
 
     def _steps(self, steps: Mapping | None, measured: Array) -> Array:
         whole = (measured == measured.round()).all(axis=0)

@@ -17,12 +17,12 @@ MAX_TO_REGRESS = 100
 
 
 @dataclass(frozen=True)
-class Mixture:
+class Composition:
     parts: list[int]
     total: float
 
     @classmethod
-    def of(cls, X: Array, parts: Sequence[int]) -> "Mixture":
+    def of(cls, X: Array, parts: Sequence[int]) -> "Composition":
         """The total is the roundest number that the rows' sums allow: 100, if they span 99.9 to 100.1."""
         sums = X[:, parts].sum(axis=1)
         middle, slack = float(np.median(sums)), np.ptp(sums) + 1e-12 * np.abs(X[:, parts]).max()
@@ -47,7 +47,10 @@ class Mixture:
 
 
 def on_steps(values: Array, low: Array, high: Array, step: Array) -> Array:
-    """The nearest multiples of `step` within bounds that are such multiples. A step of 0 allows any value."""
+    """Return the nearest multiples of `step` within bounds that are such multiples.
+
+    A step of 0 allows any value.
+    """
     unit = np.where(step > 0, step, 1.0)
     # Dividing by the reciprocal gives 0.3 where multiplying by the step gives 0.30000000000000004.
     multiples = np.where(unit < 1, np.round(values / unit) / (1 / unit), np.round(values / unit) * unit)
@@ -65,8 +68,8 @@ def _shifted(X: Array, low: Array, high: Array, total: float) -> Array:
     return (X + share * (high - low)).clip(low, high)
 
 
-def find_mixtures(X: Array, columns: Sequence[int]) -> list[Mixture]:
-    """Disjoint sets of `columns` whose sum is the same in every row, but for rounding."""
+def find_mixtures(X: Array, columns: Sequence[int]) -> list[Composition]:
+    """Find disjoint sets of `columns` whose sum is the same in every row, but for rounding."""
     rows = np.unique(X[:, columns], axis=0) if len(columns) > 1 else X[:0]
     if len(rows) < 3:
         return []
@@ -84,11 +87,11 @@ def find_mixtures(X: Array, columns: Sequence[int]) -> list[Mixture]:
         )
         if not divides and all({*parts}.isdisjoint(other) for other in found):
             found.append(parts)
-    return [Mixture.of(X, [columns[j] for j in parts]) for parts in sorted(found)]
+    return [Composition.of(X, [columns[j] for j in parts]) for parts in sorted(found)]
 
 
 def _likely_sets(X: Array, tolerance: float) -> Iterator[tuple[int, ...]]:
-    """Runs of adjacent columns, which a few rows can show, and any other set that regression finds."""
+    """Yield runs of adjacent columns, which a few rows can show, and any other set that regression finds."""
     centred, d = X - X.mean(axis=0), X.shape[1]
     for first in range(d - 1):
         run = centred[:, first : first + MAX_ADJACENT]

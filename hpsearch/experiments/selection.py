@@ -16,7 +16,7 @@ SHORTLIST = 4000
 
 
 def from_box(batch: Batch, box: Box, n: int, rule: Acquisition, rng: np.random.Generator) -> Array:
-    """Up to `n` experiments, encoded."""
+    """Return up to `n` experiments, encoded."""
     for spacing in SPACINGS:
         while len(batch.chosen) < n:
             found = box.best(partial(_where_new, batch, spacing, batch.value(rule, rng)), batch.leaders, rng)
@@ -33,7 +33,7 @@ def _where_new(batch: Batch, spacing: float, value: Value, X: Array) -> Array:
 
 
 def from_candidates(batch: Batch, X: Array, n: int, rule: Acquisition, rng: np.random.Generator) -> list[int]:
-    """The positions of up to `n` rows of `X`."""
+    """Return the positions of up to `n` rows of `X`."""
     left, chosen = np.flatnonzero(~batch.repeats(X)), list[int]()
     while len(left) and len(chosen) < n:
         values = batch.value(rule, rng, len(X))(X[left])

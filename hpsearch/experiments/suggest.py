@@ -106,7 +106,7 @@ def _fitted(model: Any, X: Any, y: Any, seed: int) -> BaseRegressor:
 
 
 def _candidates(candidates: Any, columns: Columns, limits: Bounds) -> tuple[pd.DataFrame, Array]:
-    """The rows within the limits, as given and encoded."""
+    """Return the rows within the limits, as given and encoded."""
     if not np.size(candidates):
         raise InputError("The table of candidates has no rows.")
     encoded = columns.encode(candidates)
@@ -121,13 +121,13 @@ def _candidates(candidates: Any, columns: Columns, limits: Bounds) -> tuple[pd.D
 
 
 def _extent(columns: Columns, rows: Any) -> Array:
-    """The length that counts as a whole range: for categories, the step from one code to the next."""
+    """Return the length that counts as a whole range: for categories, the step from one code to the next."""
     extent = np.ptp(rows, axis=0)
     return np.where(columns.categorical | (extent == 0), 1.0, extent)
 
 
 def _typed(table: pd.DataFrame, X: Any, box: Box) -> pd.DataFrame:
-    """Whole numbers as integers, and categories and switches as the user's table has them."""
+    """Give whole numbers as integers, and categories and switches as the user's table has them."""
     whole = (
         (box.step > 0)
         & (box.step % 1 == 0)

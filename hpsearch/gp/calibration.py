@@ -11,7 +11,7 @@ OPTIMISM_PER_PARAMETER = 1.0
 
 
 def interval_multiplier(z: Array, level: float, n_points: int, n_parameters: int) -> float:
-    """The multiple of the standard deviation that holds a new measurement with probability `level`.
+    """Return the multiple of the standard deviation that holds a new measurement with probability `level`.
 
     Student's t allows for few points. The residuals' own quantile takes over as more of them lie
     beyond it, which allows for tails of any shape. The residuals flatter the model, since its

@@ -21,18 +21,19 @@ class Inputs:
     y: Array
     names: Sequence[str]
     categorical: NDArray[np.bool_]
-    """Columns that hold the codes of categories."""
+    """These columns hold the codes of categories."""
     normalize: bool
-    """Whether a scale that columns share is measured in each column's standard deviations."""
+    """This says whether a scale that columns share is measured in each column's standard deviations."""
     centre: Array
     deviation: Array
     extent: Array
     gap: Array
-    """The mean step between a column's distinct values; 0 for a column that does not vary."""
+    """This is the mean step between a column's distinct values, or 0 for a column that does not vary."""
     n_factors: int = 1
-    """How many kernels are multiplied together, each of which must then start smoother."""
+    """This many kernels are multiplied together, each of which must then start smoother."""
     enclosing: Sequence[int] = ()
-    """The columns of the kernel that this one is a block of, which a list of settings may describe."""
+    """These are the columns of the kernel that this one is a block of, which a list of settings may describe.
+    """
     kinds: Sequence[str] = ()
     """Each of a table's own columns is a "number", a "date" or a "category"."""
     gradients: Array | None = None
@@ -68,7 +69,7 @@ class Inputs:
         )
 
     def positions(self, columns: ColumnSelection, *, categorical: bool = False) -> list[int]:
-        """Where `columns` are; by default, all the columns of the kind asked for."""
+        """Return where `columns` are. By default they are all the columns of the kind asked for."""
         if columns is None:
             return np.flatnonzero(self.categorical == categorical).tolist()
         listed = [columns] if isinstance(columns, str | int | np.integer) else columns
@@ -102,7 +103,7 @@ class Inputs:
         return np.array([values, ranks / np.sqrt(counts @ ranks**2 / len(self.X))])[:, kept]
 
     def per_column(self, settings: Settings, positions: Sequence[int]) -> dict[int, Setting]:
-        """The setting for each position, from one for all, one for each, or one for every input."""
+        """Return the setting for each position, from one for all, one for each, or one for every input."""
         if not isinstance(settings, Sequence | np.ndarray):
             return dict.fromkeys(positions, settings)
         for described in (positions, self.enclosing, self.positions(None), range(len(self.names))):
@@ -127,5 +128,5 @@ class Inputs:
 
 
 def varies(low: Array, high: Array) -> NDArray[np.bool_]:
-    """Whether values differ by more than rounding: 0.1 + 0.2 beside 0.3 is no variation."""
+    """Return whether values differ by more than rounding: 0.1 + 0.2 beside 0.3 is no variation."""
     return high - low > 8 * np.finfo(float).eps * np.maximum(np.abs(low), np.abs(high))

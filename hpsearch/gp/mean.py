@@ -14,11 +14,11 @@ KINDS = ("zero", "constant", "linear")
 @dataclass(frozen=True)
 class Mean:
     offset: float
-    """Taken off the target first. A learned mean would absorb it, but at a loss of digits."""
+    """This is taken off the target first. A learned mean would absorb it, but at a loss of digits."""
     has_constant: bool
     centre: Array
     slopes: Array
-    """Maps centred inputs to uncorrelated ones, so that collinear columns do no harm."""
+    """This maps centred inputs to uncorrelated ones, so that collinear columns do no harm."""
 
     @classmethod
     def of(cls, kind: str, inputs: Inputs) -> "Mean":
@@ -32,7 +32,7 @@ class Mean:
         return np.hstack([np.ones((len(X), int(self.has_constant))), (X - self.centre) @ self.slopes])
 
     def targets(self, X: Array, y: Array) -> Array:
-        """The columns `[F, y]`."""
+        """Return the columns `[F, y]`."""
         return np.asfortranarray(np.column_stack([self.basis(X), y - self.offset]))
 
 

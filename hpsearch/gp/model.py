@@ -17,7 +17,7 @@ from hpsearch.gp.observations import Observations
 from hpsearch.gp.parameters import Array, Parameter
 
 
-def least_jitter(n_rows: int) -> float:
+def min_jitter(n_rows: int) -> float:
     """Return the smallest noise ratio that stands clear of the rounding in a Cholesky factorisation."""
     return 4e-15 * max(n_rows, 50)
 
@@ -33,11 +33,11 @@ class Model:
     mean: Mean
     parameters: tuple[Parameter, ...]
     profiled: bool
-    """Whether `s2` has a closed form, and so is neither searched nor read from the values."""
+    """This says whether `s2` has a closed form, and so is neither searched nor read from the values."""
     jitter: float
     noise: Noise = field(default_factory=ConstantNoise)
     pretrained: bool = False
-    """Whether the starts were tuned on all rows, so that restarts and subsets would only lose ground."""
+    """If the starts were tuned on all rows, restarts and subsets would only lose ground."""
 
     def __post_init__(self) -> None:
         n_kernel = len(self.parameters) - self.noise.n_values - 1
@@ -58,7 +58,7 @@ class Model:
         if inputs.categorical.any() and not _covers_categories(kernel):
             kernel = Categorical() if inputs.categorical.all() else kernel * Categorical()
         kernel, basis = kernel.bind(inputs), Mean.of(mean, inputs)
-        jitter = least_jitter(len(observations))
+        jitter = min_jitter(len(observations))
         variance = float(np.mean((observations.y - basis.offset) ** 2)) or 1.0
         profiled = signal_variance is None and not observations.noise.any()
         signal = Parameter(
@@ -143,7 +143,7 @@ class Model:
             raise NotFactorisable("The covariance is not positive definite, whatever the jitter.")
         return replace(self, jitter=10 * self.jitter)
 
-    def with_least_noise(self, ratio: float) -> "Model":
+    def with_min_noise(self, ratio: float) -> "Model":
         """The least noise that factorises depends on an approximation's matrices, not on the table's size."""
         parameters = tuple(
             replace(p, low=ratio, start=max(p.start, ratio))

@@ -18,13 +18,13 @@ class Observations:
     X: Array
     y: Array
     noise: Array
-    """The variance of each `y` that is not left to the search."""
+    """This is the variance of each `y` that is not left to the search."""
     repeat_variance: float = 0.0
-    """What a new measurement adds to the learned noise: the fixed noise, or the scatter of replicates."""
+    """A new measurement adds this to the learned noise: the fixed noise, or the scatter of replicates."""
     replicate_loss: float = 0.0
-    """Minus the log density of the rows about their means, where their noise is known."""
+    """This is minus the log density of the rows about their means, where their noise is known."""
     stretch: float = 1.0
-    """What `noise` was multiplied by, when an objective calibrated the whole covariance."""
+    """`noise` was multiplied by this, when an objective calibrated the whole covariance."""
     counts: Array | None = None
     """Each setting has this many measurements. None unless the scatter of replicates was pooled."""
     scatter: Array | None = None
@@ -65,7 +65,7 @@ class Observations:
 
 
 def settings_of(X: Array) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """One row for each distinct setting, and each row's setting.
+    """Return one row for each distinct setting, and each row's setting.
 
     Settings are sorted, so that nothing downstream depends on the order of the rows.
     """
@@ -81,14 +81,14 @@ def settings_of(X: Array) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
 
 
 def observe(
-    X: Array, y: Array, known: Array | None = None, fixed_noise: float | None = None
+    X: Array, y: Array, noise_variance: Array | None = None, fixed_noise: float | None = None
 ) -> tuple[Observations, NDArray[np.intp]]:
     """Collapse replicates; also return each row's setting.
 
-    known: an error variance for each row. fixed_noise: that of every row, or None if it is learned.
+    `noise_variance` is the error variance of each row. `fixed_noise` is that of all, or None if learned.
     """
     first, setting = settings_of(X)
-    variances = np.full(len(y), fixed_noise or 0.0) + (0.0 if known is None else known)
+    variances = np.full(len(y), fixed_noise or 0.0) + (0.0 if noise_variance is None else noise_variance)
     if len(first) == len(y):
         return Observations(X[first], y[first], variances[first], fixed_noise or 0.0), setting
     weights = np.ones(len(y))
@@ -107,7 +107,7 @@ def observe(
         )
         loss = (loss + (len(y) - len(first)) * math.log(2 * math.pi)) / 2
     observations = Observations(X[first], means, np.where(exact, 0.0, 1 / totals), repeat_variance, loss)
-    if fixed_noise is None and known is None and repeat_variance:
+    if fixed_noise is None and noise_variance is None and repeat_variance:
         counts, squares = (
             np.bincount(setting, weights),
             np.bincount(setting, weights * (y - means[setting]) ** 2),
@@ -118,8 +118,10 @@ def observe(
     return observations, setting
 
 
-def _pool(y: Array, first: NDArray[np.intp], setting: NDArray[np.intp], known: Array) -> tuple[Array, float]:
-    """Each row's weight, and the variance within settings beyond what is `known`.
+def _pool(
+    y: Array, first: NDArray[np.intp], setting: NDArray[np.intp], noise_variance: Array
+) -> tuple[Array, float]:
+    """Return each row's weight, and the variance within settings beyond the `noise_variance`.
 
     Rows that agree in every input and in the target are copies of one measurement, not replicates.
     """
@@ -130,13 +132,13 @@ def _pool(y: Array, first: NDArray[np.intp], setting: NDArray[np.intp], known: A
     if not freedom:
         return weights, 0.0
     deviations = y - (np.bincount(setting, weights * y) / counts)[setting]
-    expected = (weights * known * (1 - 1 / counts[setting])).sum()
+    expected = (weights * noise_variance * (1 - 1 / counts[setting])).sum()
     excess = max((weights * deviations**2).sum() - expected, 0.0) / freedom
     return weights, float(excess * min(1.0, np.mean(counts > 1) / REPEATED_SHARE_TRUSTED))
 
 
-def sample_of(n_rows: int, most: int, seed: int = 0) -> NDArray[np.intp]:
-    """Return row numbers in order: all of them, or `most` at random."""
-    if n_rows <= most:
+def sample_of(n_rows: int, limit: int, seed: int = 0) -> NDArray[np.intp]:
+    """Return row numbers in order: all of them, or `limit` at random."""
+    if n_rows <= limit:
         return np.arange(n_rows)
-    return np.sort(np.random.default_rng(seed).choice(n_rows, most, replace=False))
+    return np.sort(np.random.default_rng(seed).choice(n_rows, limit, replace=False))

@@ -27,7 +27,7 @@ class Predictive(ABC):
 
     @abstractmethod
     def moments(self, X: Array) -> tuple[Array, Array]:
-        """The mean and the variance at each row."""
+        """Return the mean and the variance at each row."""
 
     def mean(self, X: Array) -> Array:
         return self.moments(X)[0]
@@ -37,23 +37,23 @@ class Predictive(ABC):
 
     @abstractmethod
     def left_out(self) -> tuple[Array, Array]:
-        """The mean and the variance at each training point, given only the others.
+        """Return the mean and the variance at each training point, given only the others.
 
         Intervals are calibrated on these. NaN where a model scores only a sample of its rows, or
         where the other rows leave a coefficient of the mean open.
         """
 
     def left_out_at(self, points: NDArray[np.intp]) -> tuple[Array, Array]:
-        """The same for chosen training points, whether or not they are in that sample."""
+        """Return the same for chosen training points, whether or not they are in that sample."""
         mean, variance = self.left_out()
         return mean[points], variance[points]
 
     def cost(self, n_rows: int) -> int:
-        """The kernel values behind one predicted mean, about, for a model of `n_rows` rows."""
+        """Return about how many kernel values one predicted mean takes, for a model of `n_rows` rows."""
         return n_rows
 
     def length_scales(self) -> dict[int, float]:
-        """By the position of each column that has one."""
+        """Return the length scales, by the position of each column that has one."""
         return {}
 
 

@@ -72,7 +72,10 @@ class Trace:
         self.max_evaluations = math.inf if max_evaluations is None else max_evaluations
         self.deadline = math.inf if timeout is None else time.monotonic() + timeout
         self.latest: Evaluation | None = None
-        """Behind the last step, unless it was replayed: its factorisation need not be made again."""
+        """This evaluation is behind the last step, unless that was replayed.
+
+        Its factorisation can be reused.
+        """
         self._replay = deque(replay)
         self._on_step = on_step
         self._unreported: Step | None = None
@@ -82,7 +85,7 @@ class Trace:
 
     @property
     def best(self) -> Step | None:
-        """The lowest finite value on all rows."""
+        """Return the lowest finite value on all rows."""
         scored = (step for step in self.steps if step.rows is None and math.isfinite(step.value))
         return min(scored, key=lambda step: step.value, default=None)
 
@@ -94,7 +97,7 @@ class Trace:
 
     @property
     def wall_deadline(self) -> float:
-        """The deadline as a Unix time, since a worker's monotonic clock need not agree with this one."""
+        """Return the deadline as a Unix time, since a worker's monotonic clock may differ from this one."""
         return time.time() + self.deadline - time.monotonic()
 
     @property
@@ -113,10 +116,10 @@ class Trace:
             (self.max_evaluations, self.deadline), self._rationed = whole, False
 
     def evaluate(
-        self, problem: Problem, theta: Array, *, subset: bool = False, known: Step | None = None
+        self, problem: Problem, theta: Array, *, subset: bool = False, cached: Step | None = None
     ) -> float:
-        """A step that is `known` already, as a repeat or from a worker, is recorded without an evaluation."""
-        if self.spent and known is None:
+        """A step that is `cached`, as a repeat or from a worker, is recorded without an evaluation."""
+        if self.spent and cached is None:
             raise BudgetSpent
         self.flush()
         self._problem, self.latest = problem, None
@@ -127,18 +130,18 @@ class Trace:
         else:
             self._replay.clear()
             sampler_seconds = self._lap()
-            if known is None:
+            if cached is None:
                 self.latest = problem.evaluate(theta)
                 attrs = dict(self.latest.attrs) if isinstance(self.latest, Value) else {}
                 step = Step(theta.copy(), self.latest.value, rows, self._lap(), sampler_seconds, attrs=attrs)
             else:
-                step = replace(known, theta=theta.copy(), sampler_seconds=sampler_seconds)
+                step = replace(cached, theta=theta.copy(), sampler_seconds=sampler_seconds)
             self._unreported = step
         self._append(step)
         return step.value
 
     def derivatives(self, *, curvature: bool = True) -> tuple[Array, Array | None]:
-        """At the point evaluated last."""
+        """Return the derivatives at the point evaluated last."""
         step = self.steps[-1]
         if step.gradient is None:
             assert self._problem is not None

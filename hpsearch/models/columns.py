@@ -18,8 +18,8 @@ from hpsearch.text.units import Units, same_unit
 DAY = pd.Timedelta(days=1)
 EPOCH = pd.Timestamp(0)
 UNSEEN = -1.0
-"""The code of a category that training did not have."""
-LARGEST = 1e100  # squares, and sums of squares, must stay finite
+"""This is the code of a category that training did not have."""
+MAX_MAGNITUDE = 1e100  # squares, and sums of squares, must stay finite
 
 
 @dataclass(frozen=True)
@@ -28,19 +28,19 @@ class Columns:
 
     names: list[str]
     kinds: list[str]
-    """Of each column: "number", "date" or "category"."""
+    """Each column is a "number", a "date" or a "category"."""
     levels: list[list[str]]
-    """Of each column: its categories, in the order of their codes."""
+    """Each column has these categories, in the order of their codes."""
     named: bool
-    """Whether the names are the user's, so that a table is matched by name and not by position."""
+    """If the names are the user's, a table is matched by name and not by position."""
     low: Array
     high: Array
     units: list[str]
-    """Of each column, as its table gave it; "" where none is known."""
+    """Each column has the unit that its table gave it, or "" where none is known."""
 
     @classmethod
     def learn(cls, X: Any) -> tuple["Columns", Array]:
-        """The columns of `X`, and `X` encoded."""
+        """Return the columns of `X`, and `X` encoded."""
         if isinstance(X := as_pandas(X), pd.DataFrame):
             units, X = _units_of(X), with_text_names(X)
             if X.empty:
@@ -113,7 +113,7 @@ class Columns:
         return (self.low - slack > X) | (self.high + slack < X)
 
     def _matched(self, X: Any) -> pd.DataFrame:
-        """`X` under these names: matched by name where both sides have names, else by position."""
+        """Return `X` under these names: matched by name where both sides have names, else by position."""
         if not (self.named and isinstance(X, pd.DataFrame)):
             table = pd.DataFrame(X)
             self._check_width(table.shape[1])
@@ -170,7 +170,7 @@ class Columns:
 
 def require_finite(values: Array, names: list[str], labels: pd.Index | None = None) -> None:
     """Name the first cell that is missing, infinite or too large to square."""
-    bad = ~(np.abs(values) < LARGEST)
+    bad = ~(np.abs(values) < MAX_MAGNITUDE)
     if bad.any():
         row, column = np.argwhere(bad)[0]
         value = values[row, column]
@@ -178,7 +178,7 @@ def require_finite(values: Array, names: list[str], labels: pd.Index | None = No
         raise InputError(
             f"Row {row if labels is None else labels[row]}, column {names[column]!r} is {what}; "
             f"{bad.any(axis=1).sum()} of {len(values)} rows have such cells. "
-            f"Fill them with numbers below {LARGEST:g}, or leave those rows out."
+            f"Fill them with numbers below {MAX_MAGNITUDE:g}, or leave those rows out."
         )
 
 
@@ -217,7 +217,7 @@ def with_text_names(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _labels(column: pd.Series) -> pd.Series:
-    """As text, in which 2 and 2.0 are one category."""
+    """Return the cells as text, in which 2 and 2.0 are one category."""
     values = column.astype(object)
     if types.infer_dtype(values) == "string":  # the usual case, which must not cost a call for each row
         return values

@@ -83,7 +83,7 @@ def fit(
         # The search, and the posterior at its best point.
         spent = time.monotonic() - began, clock() - cost
         found = search(tuning.problem, options, identity=(spec, rows), setup=spent)
-        gp, value, notes = conclude(spec, tuning, found, setting, setup)
+        gp, value, notes = posterior_at_best(spec, tuning, found, setting, setup)
     notes += input_map.notes() + ([] if setup.searches else _notes_on_unused(setup.start, found.best_params))
     return FitResult(data, gp, input_map, warp, setting, found, found.best_params, value, notes, outliers)
 
@@ -132,7 +132,7 @@ def model_of(
     return model if setup.searches else model.keeping(setup.start)
 
 
-def conclude(
+def posterior_at_best(
     spec: Spec, tuning: Tuning, found: Search, setting: NDArray[np.intp], setup: Setup
 ) -> tuple[Predictive, float, list[str]]:
     """Return the posterior at the best point of a search, the objective's value there, and the notes."""

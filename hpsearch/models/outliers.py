@@ -26,7 +26,7 @@ SUPPORTING_SHARE = 0.08  # of the suspect's own residual
 
 
 def without_outliers(fit: FitResult, refit: Callable[[list[int]], FitResult]) -> FitResult:
-    """`fit` itself, or the result of `refit` on the positions of the rows to set aside."""
+    """Return `fit` itself, or the result of `refit` on the positions of the rows to set aside."""
     suspects: list[int] = []
     trial = fit
     for _ in range(ROUNDS):  # a large outlier can hide a smaller one
@@ -44,7 +44,9 @@ def without_outliers(fit: FitResult, refit: Callable[[list[int]], FitResult]) ->
 
 
 def _suspects(fit: FitResult) -> list[int]:
-    """By three measures, since a fit that has bent itself to an outlier can hide it from any one."""
+    """Find suspects by three measures, since a fit that has bent itself to an outlier can hide it from any
+    one.
+    """
     y, z = fit.modelled.y[fit.kept], fit.standardised_residuals[fit.kept]
     if len(y) < MIN_ROWS or not fit.posterior.signal_variance:
         return []
@@ -59,7 +61,7 @@ def _suspects(fit: FitResult) -> list[int]:
 
 
 def _dominant(values: Array) -> NDArray[np.intp]:
-    """The few largest, if they are far from typical and make up much of the sum of squares."""
+    """Return the few largest, if they are far from typical and make up much of the sum of squares."""
     squares = values**2
     worst = np.argsort(-squares)[: min(MAX_SUSPECTS, len(values) // MIN_ROWS)]
     worst = worst[squares[worst] > max(SUSPECT_IN_MEDIANS**2 * np.median(squares), squares[worst[0]] / 3)]

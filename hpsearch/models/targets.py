@@ -11,7 +11,7 @@ from hpsearch.tables.frames import as_pandas
 
 
 def split_targets(y: Any) -> dict[str, Any]:
-    """By name. A 2-D `y` has a target in each column."""
+    """Return the targets by name. A 2-D `y` has a target in each column."""
     y = as_pandas(y)
     if not (y is None or isinstance(y, pd.Series | pd.DataFrame)):
         y = _rectangular(y, "y")
@@ -26,7 +26,7 @@ def split_targets(y: Any) -> dict[str, Any]:
 
 
 def match_targets(values: Any, names: list[str], what: str = "y") -> list[Any]:
-    """For each of the targets `names`: by name from a table that has them all, else by position."""
+    """Find each of the targets `names`: by name in a table that has them all, and otherwise by position."""
     if isinstance(values := as_pandas(values), pd.DataFrame):
         table = with_text_names(values)
         found = [table[name] for name in (names if set(names) <= set(table) else table)]
@@ -55,7 +55,7 @@ def _rectangular(values: Any, what: str) -> Any:
 
 
 def one_target(y: Any, job: str) -> Any:
-    """`y`, or its only column."""
+    """Return `y`, or its only column."""
     targets = list(split_targets(y).values())
     if len(targets) != 1:
         raise InputError(f"{job} takes one target, but y has {len(targets)} columns: take each in turn.")

@@ -16,7 +16,7 @@ from hpsearch.gp.inputs import varies
 from hpsearch.gp.linalg.threads import threads_for
 from hpsearch.gp.observations import observe, settings_of
 from hpsearch.gp.problem import Array, Parameter
-from hpsearch.models.fit import conclude, fit, notes_on_rows, observations_of, setup_of
+from hpsearch.models.fit import fit, notes_on_rows, observations_of, posterior_at_best, setup_of
 from hpsearch.models.result import FitResult
 from hpsearch.models.spec import Spec
 from hpsearch.models.targets import match_errors, match_targets
@@ -48,7 +48,7 @@ class RowChange:
         return [replace(self, y=y, noise_variance=errors) for y, errors in pairs]
 
     def applied(self, old: FitResult) -> tuple[Training, list[int]]:
-        """The changed rows, and where the outliers that were not touched now are."""
+        """Return the changed rows, and where the outliers that were not touched now are."""
         data, n = old.data, len(old.data.y)
         replaced, deleted = _positions("replace", self.replace, n), _positions("delete", self.delete, n)
         order = np.arange(n)
@@ -178,7 +178,7 @@ def _reconditioned(
     setup = replace(setup_of(spec, options), searches=bool(free))
     tuning = spec.inference.prepare(model, observations, setup)
     found = search(tuning.problem, options)
-    gp, value, notes = conclude(spec, tuning, found, setting, setup)
+    gp, value, notes = posterior_at_best(spec, tuning, found, setting, setup)
     assert isinstance(gp, Conditioned)
     gp.model = replace(before.model, jitter=gp.model.jitter)  # its box, for next time
 

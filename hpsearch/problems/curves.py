@@ -55,7 +55,7 @@ class CurveProblem:
 
 
 def r_uniform(count: int, seed: int) -> np.ndarray:
-    """What R's `runif(count)` gives after `set.seed(seed)`.
+    """Return what R's `runif(count)` gives after `set.seed(seed)`.
 
     R fills the Mersenne Twister's state from a linear congruential generator, after 51 of its values.
     """

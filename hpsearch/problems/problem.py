@@ -81,7 +81,7 @@ class SyntheticProblem:
 
 
 def cube(low: float, high: float, n_inputs: int) -> np.ndarray:
-    """The same bounds for every input."""
+    """Return the same bounds for every input."""
     if n_inputs < 1:
         raise InputError(f"A problem needs at least one input, received {n_inputs}.")
     return np.tile([float(low), float(high)], (n_inputs, 1))

@@ -73,7 +73,7 @@ def accuracy(content: ReportContent) -> Section | None:
     return {
         "n_predictions": len(table),
         "half_within": misses.median(),
-        "most_within": misses.quantile(0.9),
+        "ninth_decile": misses.quantile(0.9),
         "largest": misses.max(),
         "coverage": np.average(thirds["coverage"], weights=thirds["rows"]),
         "finding": _coverage_finding(thirds, independent / len(table)),

@@ -25,7 +25,7 @@ NEARBY_FACTOR = 2.0
 
 
 def default_trials(n_parameters: int) -> int:
-    """Twenty per parameter, within what a model-based sampler gets through in seconds."""
+    """Allow twenty per parameter, within what a model-based sampler gets through in seconds."""
     return min(max(20 * n_parameters, 50), 200)
 
 
@@ -69,11 +69,11 @@ class BlackBoxSearch:
         sampler = self._sample(trace, self.problem, [*self.history, *trace.steps], self.n_trials - n_nearby)
         return self.notes + (sampler.notes if isinstance(sampler, GridSampler) else [])
 
-    def _sample(self, trace: Trace, box: Space, known: Sequence[Step], budget: int) -> BaseSampler:
-        """Let a new sampler, told the `known` steps, make up to `budget` more within `box`."""
+    def _sample(self, trace: Trace, box: Space, history: Sequence[Step], budget: int) -> BaseSampler:
+        """Let a new sampler, told the `history`, make up to `budget` more within `box`."""
         sampler = self._new_sampler(box, budget)
         study = memory_study("search", sampler, box.direction)
-        study.add_trials(trials_of(box, known, time.time(), relaxed=True))
+        study.add_trials(trials_of(box, history, time.time(), relaxed=True))
         distributions = distributions_of(box, relaxed=True)
 
         def stop() -> None:
@@ -104,9 +104,9 @@ class BlackBoxSearch:
         point = self._point(theta)
         if earlier := self.seen.get(point):
             repeat = replace(earlier, objective_seconds=0.0, attrs=earlier.attrs | {"repeat": True})
-            trace.evaluate(self.problem, theta, known=repeat)
+            trace.evaluate(self.problem, theta, cached=repeat)
         else:
-            trace.evaluate(self.problem, theta, known=ready.get(point))
+            trace.evaluate(self.problem, theta, cached=ready.get(point))
             self.seen[point] = trace.steps[-1]
             self.seen[point].attrs["repeat"] = False
         return trace.steps[-1]

@@ -20,11 +20,11 @@ class Progress:
 
     steps: Sequence[Step] = ()
     first: int = 0
-    """The position of `steps[0]` in the search."""
+    """This is the position of `steps[0]` in the search."""
     finished: bool = False
     notes: Sequence[str] = ()
     space: Space | None = None
-    """What turns the steps into trials; not needed to replay them."""
+    """This turns the steps into trials. It is not needed to replay them."""
     ended: float = field(default_factory=time.time)
 
 
@@ -85,4 +85,4 @@ class Checkpointer:
 
 
 def _discard(progress: Progress) -> None:
-    """Where progress goes when nobody stores it."""
+    """Drop progress that nobody stores."""

@@ -91,7 +91,7 @@ def _check_same_objective(study: optuna.Study, objective: Problem, best: Step) -
 
 
 def _append(study: optuna.Study, trials: Sequence[FrozenTrial]) -> None:
-    """In bulk where we know the tables, and otherwise through Optuna."""
+    """Append in bulk where we know the tables, and otherwise through Optuna."""
     storage = getattr(study._storage, "_backend", study._storage)
     if not isinstance(storage, RDBStorage) or storage.engine.name not in ("sqlite", "postgresql"):
         study.add_trials(trials)

@@ -73,7 +73,7 @@ _BUDGET_RULES = {
 
 
 def params_from(start: object) -> dict[str, Any]:
-    """Trial parameters from a dict of them, an Optuna study (its best trial's) or a fitted model."""
+    """Take trial parameters from a dict of them, an Optuna study (its best trial's) or a fitted model."""
     if isinstance(start, Mapping):
         params = start
     elif hasattr(start, "params_"):

@@ -49,7 +49,9 @@ def outcome_of(step: Step, space: Space) -> tuple[TrialState, float | None]:
 def trials_of(
     space: Space, steps: Sequence[Step], ended: float, *, relaxed: bool = False
 ) -> list[FrozenTrial]:
-    """One trial per step, each lasting as long as it cost, and the last one ending at Unix time `ended`."""
+    """Return one trial per step, each lasting as long as it cost, and the last one ending at Unix time
+    `ended`.
+    """
     distributions = distributions_of(space, relaxed=relaxed)
     moment = ended - sum(step.objective_seconds + step.sampler_seconds for step in steps)
     trials = []
@@ -88,7 +90,7 @@ def _attrs_of(step: Step) -> dict[str, Any]:
 
 
 def steps_of(study: optuna.Study, problem: Space) -> Iterator[Step]:
-    """The study's complete trials that are points of `problem`: their parameters and values alone."""
+    """Return the study's complete trials that are points of `problem`: their parameters and values alone."""
     for trial in study.get_trials(deepcopy=False, states=[TrialState.COMPLETE]):
         values = [trial.params.get(p.name) for p in problem.parameters]
         if all(
@@ -117,7 +119,7 @@ def best_params(study: Any) -> dict[str, Any]:
 def memory_study(
     name: str, sampler: BaseSampler | None = None, direction: Literal["minimize", "maximize"] = "minimize"
 ) -> optuna.Study:
-    """A study in memory, created without Optuna's announcement on stderr."""
+    """Return a study in memory, created without Optuna's announcement on stderr."""
 
     def silent(record: logging.LogRecord) -> bool:
         return False

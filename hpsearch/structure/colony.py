@@ -30,11 +30,11 @@ class StructureSettings(ColonySettings):
     dop_scalars: float = setting(1.0, POSITIVE)
     """At first a scalar's link to "on" is this many times as strong as its link to "off"."""
     dop_curves: float = setting(1.0, POSITIVE)
-    """The same for a curve."""
+    """At first a curve's link to "on" is this many times as strong as its link to "off"."""
     delta: float | None = setting(None, Rule(Real, lambda delta: delta >= 0, "a number of at least 0"))
     """By index, dimensions up to `delta + 1` start at full strength. By default it grows with the rows."""
     dispr: float = setting(1.4, POSITIVE)
-    """How many dimensions further the strength has halved."""
+    """The strength has halved this many dimensions further on."""
 
 
 class StructureColony(AntColonySampler):

@@ -27,9 +27,9 @@ from hpsearch.structure.space import CurveChoices, StructureSpace
 
 KERNELS = ("rbf", "matern52", "matern32")
 MAX_DIMENSIONS = 200
-"""Unless a maximum is given. More would be slow to fit, and no reduction to speak of."""
+"""This applies unless a maximum is given. More would be slow to fit, and no reduction to speak of."""
 SMOOTH = 0.5
-"""The correlation between neighbouring differences, which is 0 for a random walk and less for noise."""
+"""Neighbouring differences correlate this much in a smooth curve, and not at all in a random walk."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class CurveConstraints:
     derivatives: Any
 
     def of(self, name: str, curves: CurveColumns) -> "CurveConstraints":
-        """Those of one curve."""
+        """Return the constraints on one curve."""
         each = (per_curve(option, value, curves, None)[name] for option, value in vars(self).items())
         return CurveConstraints(*each)
 
@@ -79,7 +79,7 @@ class CurveConstraints:
 def space_of(
     data: Training, curves: CurveColumns, constraints: CurveConstraints, kernels: Any, keep: Any, ignore: Any
 ) -> StructureSpace:
-    """Without constant inputs, which change no model and would only double the space."""
+    """Leave out constant inputs, which change no model and would only double the space."""
     columns, constant = data.columns, data.columns.constant
     scalars = scalars_beside(curves, columns.names)
     usable = {name for name, j in scalars.items() if not constant[j]}
@@ -111,7 +111,7 @@ def _smooth_derivatives(curves: Array) -> list[int]:
 
 
 def _subset(kind: str, given: Any, known: Collection[str]) -> tuple[str, ...]:
-    """In the order of `known`, so that a set gives the same search in every process."""
+    """Keep the order of `known`, so that a set gives the same search in every process."""
     listed = [checked_name(kind, name, known) for name in _listed(kind, known if given is None else given)]
     return tuple(name for name in known if name in listed)
 

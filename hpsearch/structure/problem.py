@@ -45,7 +45,7 @@ class StructureProblem(Problem):
             data,
             held_out,
         )
-        self._settled = {p.name: p.value_of(p.start) for p in parameters if p.fixed}
+        self._fixed = {p.name: p.value_of(p.start) for p in parameters if p.fixed}
         self.n_points, self.batch_size = space.count, generation_size
         self.default_trials = N_GENERATIONS * generation_size
 
@@ -55,13 +55,13 @@ class StructureProblem(Problem):
         def decide(name: str) -> Any:
             if name in by_name:
                 params[name] = ask(by_name[name])
-            return params.get(name, self._settled.get(name))
+            return params.get(name, self._fixed.get(name))
 
         self.space.structure(decide)
         return np.where([name in params for name in by_name], self.theta_of(params), np.nan)
 
     def structure_at(self, theta: Array) -> Structure:
-        return self.space.structure((self._settled | self.params_of(theta)).__getitem__)
+        return self.space.structure((self._fixed | self.params_of(theta)).__getitem__)
 
     def evaluate(self, theta: Array) -> Value:
         structure = self.structure_at(theta)
@@ -121,7 +121,7 @@ def folds_of(data: Training, groups: Any, seed: int, count: int = 0) -> list[Spl
 
 
 def validation_rows(validation: Any, data: Training, groups: Any, seed: int) -> list[Rows]:
-    """The test rows of each split that `validation` describes."""
+    """Return the test rows of each split that `validation` describes."""
     n_rows = len(data.y)
     if groups is not None and np.shape(groups) != (n_rows,):
         raise InputError(f"groups must hold one label for each of the {n_rows} rows.")

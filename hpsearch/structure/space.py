@@ -20,7 +20,7 @@ def switch_parameter(name: str) -> str:
 
 
 def dimension_parameter(curve: str, distance: str) -> str:
-    """One for each distance, whose best dimensions have little in common."""
+    """Each distance has a parameter of its own, since their best dimensions have little in common."""
     return f"dimension[{curve}, {distance}]"
 
 
@@ -45,7 +45,7 @@ class Structure:
 class CurveChoices:
     length: int
     dimensions: dict[str, range]
-    """For each distance that is allowed. 0 is no projection."""
+    """Each allowed distance has these dimensions, where 0 means no projection."""
     bases: tuple[str, ...]
     derivatives: tuple[int, ...]
 
@@ -76,13 +76,13 @@ class StructureSpace:
     scalars: Sequence[str]
     curves: dict[str, CurveChoices]
     kept: Collection[str]
-    """Inputs that are always on."""
+    """These inputs are always on."""
     kernels: dict[str, str | Kernel]
-    """By the text that stands for each in a trial."""
+    """The kernels are keyed by the text that stands for each in a trial."""
 
     @property
     def count(self) -> int:
-        """Of distinct structures. One without inputs is none."""
+        """Count the distinct structures. One without inputs does not count."""
         ways = dict.fromkeys(self.scalars, 1) | {name: curve.count for name, curve in self.curves.items()}
         inputs = math.prod(count + (name not in self.kept) for name, count in ways.items())
         return (inputs - (not self.kept)) * len(self.kernels)

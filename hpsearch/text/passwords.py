@@ -4,7 +4,7 @@ import re
 
 
 def redact(text: object) -> str:
-    """`text` with the password of any URL in it replaced by ***."""
+    """Return `text` with the password of any URL in it replaced by ***."""
     text = re.sub(r"(?i)((?:^|[?&\s])\w*password=)[^&]*", r"\1***", str(text))
     return re.sub(r"(?s)(://[^:/]*:).*@", r"\1***@", text)
 
@@ -15,5 +15,5 @@ class _SecretURL(str):
 
 
 def discreet(value: object) -> object:
-    """An equal value whose repr, wherever another library prints it, shows no password."""
+    """Return an equal value whose repr, wherever another library prints it, shows no password."""
     return _SecretURL(value) if type(value) is str and redact(value) != value else value

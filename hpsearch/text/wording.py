@@ -12,7 +12,7 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 
 
 def listed(items: Iterable[Any], form: Callable[[Any], str] = repr, most: int = 8) -> str:
-    """'a, b and c', ending in 'and 4 more' after the first `most` items."""
+    """Return 'a, b and c', ending in 'and 4 more' after the first `most` items."""
     items = list(items)
     shown = [form(item) for item in items[:most]]
     if len(items) > most:
@@ -21,7 +21,7 @@ def listed(items: Iterable[Any], form: Callable[[Any], str] = repr, most: int = 
 
 
 def shell_word(text: object) -> str:
-    """The text as it must be typed after an option, in this system's shell."""
+    """Return the text as it must be typed after an option, in this system's shell."""
     word = str(text)
     if os.name != "nt":
         return shlex.quote(word)

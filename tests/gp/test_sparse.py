@@ -9,11 +9,11 @@ from scipy.stats import multivariate_normal
 
 from hpsearch.gp import kernels
 from hpsearch.gp.inference.exact.loss import ExactLoss
-from hpsearch.gp.inference.sparse import summary
+from hpsearch.gp.inference.sparse import statistics
 from hpsearch.gp.inference.sparse.inducing import inducing_points
 from hpsearch.gp.inference.sparse.loss import SparseLoss
 from hpsearch.gp.inference.sparse.posterior import SparsePosterior
-from hpsearch.gp.inference.sparse.summary import Summary
+from hpsearch.gp.inference.sparse.statistics import SufficientStatistics
 from hpsearch.gp.inputs import Inputs
 from hpsearch.gp.linalg.gram import covariance
 from hpsearch.gp.model import Model
@@ -31,7 +31,7 @@ KERNELS = {
 
 @pytest.fixture(autouse=True)
 def several_chunks(monkeypatch):
-    monkeypatch.setattr(summary, "CHUNK_ROWS", 110)
+    monkeypatch.setattr(statistics, "CHUNK_ROWS", 110)
 
 
 def exact_loss(kernel=KERNELS["matern52"], objective=LML, n=150, known=False, **options):
@@ -81,7 +81,7 @@ def test_the_bound_and_the_posterior_match_the_dense_formulas():
     noise = values[-2] * values[-1] + rows.noise
     C = q(rows.X, rows.X) + np.diag(noise)
     left_over = (k(rows.X, rows.X) - q(rows.X, rows.X)).diagonal()
-    posterior = SparsePosterior(Summary.of(model, values, Z, rows), rows)
+    posterior = SparsePosterior(SufficientStatistics.of(model, values, Z, rows), rows)
     bound = multivariate_normal(cov=C).logpdf(y) - (left_over / noise).sum() / 2
     assert posterior.log_marginal_likelihood == pytest.approx(bound)
     gain = np.linalg.solve(C, q(rows.X, new)).T
@@ -94,10 +94,10 @@ def test_leaving_a_row_out_matches_a_refit_without_it():
     exact = exact_loss(known=True, mean="linear")
     model, rows, values = exact.model, exact.observations, exact.values_at(exact.start)
     Z = rows.X[::8]
-    mean, variance = SparsePosterior(Summary.of(model, values, Z, rows), rows).left_out()
+    mean, variance = SparsePosterior(SufficientStatistics.of(model, values, Z, rows), rows).left_out()
     for row in (0, 13, 149):
         others = rows.take(np.delete(np.arange(len(rows)), row))
-        refit = SparsePosterior(Summary.of(model, values, Z, others), others)
+        refit = SparsePosterior(SufficientStatistics.of(model, values, Z, others), others)
         np.testing.assert_allclose(np.ravel(refit.moments(rows.X[[row]])), [mean[row], variance[row]])
 
 

@@ -11,19 +11,19 @@ from hpsearch.gp.problem import Array
 
 MAX_STEPS = 12
 FIRST_STEP = 0.05  # in length scales, as is the next
-LONGEST_STEP = 0.5
+MAX_STEP = 0.5
 MIN_GAIN = 1e-4
 
 
 def ascend(
     slopes: Callable[[Array], tuple[Array, Array]], starts: Array, scales: Array
 ) -> tuple[Array, Array]:
-    """The points reached, and their values. A coordinate whose length scale is 0 stays as it is."""
+    """Return the points reached, and their values. A coordinate whose length scale is 0 stays as it is."""
     X, units = starts.copy(), np.where(scales > 0, scales, np.inf)
     value, gradient = slopes(X)
     steepness = np.linalg.norm(gradient * scales, axis=1)
     inverse = np.diag(scales**2) * (FIRST_STEP / (steepness + 1e-12))[:, None, None]
-    reach = np.full(len(X), LONGEST_STEP)
+    reach = np.full(len(X), MAX_STEP)
     for _ in range(MAX_STEPS):
         free = np.where(gradient > 0, X < 1, X > 0)
         step = _times(inverse, gradient * free) * free
@@ -37,7 +37,7 @@ def ascend(
         inverse = _updated(inverse, target - X, (gradient - new_gradient) * free)
         better = new_value > value
         X[better], value[better], gradient[better] = target[better], new_value[better], new_gradient[better]
-        reach = np.where(better, np.minimum(3 * reach, LONGEST_STEP), np.minimum(reach, length) / 3 + 1e-12)
+        reach = np.where(better, np.minimum(3 * reach, MAX_STEP), np.minimum(reach, length) / 3 + 1e-12)
     return X, value
 
 
@@ -46,7 +46,7 @@ def _times(matrices: Array, vectors: Array) -> Array:
 
 
 def _updated(inverse: Array, step: Array, change: Array) -> Array:
-    """BFGS for each inverse Hessian. Where the surface is not concave, steps lengthen instead."""
+    """Apply BFGS for each inverse Hessian. Where the surface is not concave, steps lengthen instead."""
     bend = (step * change).sum(axis=1)
     concave = bend > 1e-12
     rate = (concave / np.where(concave, bend, 1.0))[:, None]

@@ -41,18 +41,21 @@ class Batch:
         self.best = min(self.best, self.sign * float(self.posterior.mean(point[None])[0]))
 
     def value(self, rule: Acquisition, rng: np.random.Generator, n_candidates: int | None = None) -> Value:
-        """Of points as the next in the batch. A posterior that is flat can only ask for distant ones."""
+        """Value each point as the next in the batch.
+
+        A posterior that is flat can only ask for distant ones.
+        """
         if not self.posterior.signal_variance:
             return lambda X: np.minimum(self.from_measured(X), self.from_chosen(X))
         stage = Stage(self._measured.n + len(self.chosen), len(self.extent), self.best, n_candidates)
         return partial(self._scores, rule.score(stage, rng))
 
     def from_measured(self, X: Array, reach: float = np.inf) -> Array:
-        """Distances to the nearest measured point; infinity for those beyond `reach`."""
+        """Return the distances to the nearest measured point, or infinity for those beyond `reach`."""
         return self._measured.query(X / self.extent, p=np.inf, distance_upper_bound=reach)[0]
 
     def repeats(self, X: Array) -> NDArray[np.bool_]:
-        """Whether each point has been measured, but for the last digits that a file may have dropped."""
+        """Return whether each point was measured, but for last digits that a file may have dropped."""
         scaled, tree = X / self.extent, self._measured
         distance, nearest = tree.query(scaled, p=np.inf, distance_upper_bound=FARTHEST_REPEAT)
         alike = np.isclose(scaled, tree.data[nearest % tree.n], rtol=ROUNDING, atol=1e-12).all(axis=1)
@@ -70,7 +73,7 @@ class Batch:
         return scores_of(score, self.sign * mean, variance, self.posterior.signal_variance)
 
     def _explained(self, X: Array) -> Array:
-        """The variance at each row that knowing the function at the chosen points would remove."""
+        """Return the variance at each row that knowing the function at the chosen points would remove."""
         believed = self.chosen[-MAX_BELIEVED:]
         k = len(believed)
         joint = self.posterior.covariance(np.vstack([believed, X]))

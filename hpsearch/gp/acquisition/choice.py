@@ -19,16 +19,16 @@ N_CHECKED = 128
 # Over this many length scales, times the root of the noise ratio, the function changes less than noise.
 BLUR = 0.5
 WIDEST_BLUR = 0.25
-LONGEST_SCALE = 2.0  # for the ascent's steps: a longer one says only that the cube can be crossed at once
+MAX_SCALE = 2.0  # for the ascent's steps: a longer one says only that the cube can be crossed at once
 
 
 @dataclass(frozen=True)
-class Evidence:
+class TriedPoints:
     points: Array
     losses: Array
-    """Infinite where an evaluation failed."""
+    """A loss is infinite where an evaluation failed."""
     pending: Array
-    """Points that are still being evaluated."""
+    """These points are still being evaluated."""
 
 
 class Chooser:
@@ -40,8 +40,8 @@ class Chooser:
         self.acquisition, self.region, self.n_startup = acquisition, region, max(n_startup, 1)
         self.tracker = Tracker(settings, region.categorical)
 
-    def in_region(self, evidence: Evidence, rng: np.random.Generator) -> Array:
-        """A point that has not been tried, unless none can be found."""
+    def in_region(self, evidence: TriedPoints, rng: np.random.Generator) -> Array:
+        """Return a point that has not been tried, unless none can be found."""
         if len(evidence.losses) < self.n_startup:
             ranked = self.region.uniform(N_UNIFORM, rng)
         else:
@@ -50,8 +50,8 @@ class Chooser:
         fresh = (point for point in ranked if (self.region.distances(tried, point) > SAME_POINT).all())
         return next(fresh, ranked[0])
 
-    def among(self, points: Array, pool_size: int, evidence: Evidence, rng: np.random.Generator) -> int:
-        """The position of one of `points`, which are what is left of a pool."""
+    def among(self, points: Array, pool_size: int, evidence: TriedPoints, rng: np.random.Generator) -> int:
+        """Return the position of one of `points`, which are what is left of a pool."""
         if len(evidence.losses) < self.n_startup:
             return int(rng.integers(len(points)))
         values = scores(*self._scored(evidence, rng, pool_size), points)
@@ -59,7 +59,7 @@ class Chooser:
         return int(order[values[order].argmax()])
 
     def _scored(
-        self, evidence: Evidence, rng: np.random.Generator, pool_size: int | None = None
+        self, evidence: TriedPoints, rng: np.random.Generator, pool_size: int | None = None
     ) -> tuple[Posterior, Score]:
         posterior = self.tracker.posterior(evidence.points, evidence.losses)
         if len(evidence.pending):  # taken to come out as predicted, which sends other workers elsewhere
@@ -70,7 +70,7 @@ class Chooser:
 
     def _ranked(self, posterior: Posterior, score: Score, rng: np.random.Generator) -> Array:
         scales = np.array([scale for _, scale in sorted(posterior.length_scales().items())])
-        scales, X = scales.clip(max=LONGEST_SCALE), posterior.observations.X
+        scales, X = scales.clip(max=MAX_SCALE), posterior.observations.X
         climb = None
         if self.region.continuous.any():
             climb = partial(ascend, Slopes(posterior, score), scales=scales * self.region.continuous)

@@ -23,16 +23,19 @@ class Region:
     """The points of the unit cube that may be chosen."""
 
     snap: Callable[[Array], Array]
-    """Moves each row to an allowed point near it."""
+    """This moves each row to an allowed point near it."""
     continuous: NDArray[np.bool_]
-    """The coordinates that can take any value, whatever the others do."""
+    """These coordinates can take any value, whatever the others do."""
     categorical: NDArray[np.bool_]
 
     def uniform(self, count: int, rng: np.random.Generator) -> Array:
         return self.snap(rng.random((count, len(self.continuous))))
 
     def around(self, centres: Array, radius: Array | float, rng: np.random.Generator) -> Array:
-        """A neighbour of each centre. Some of its coordinates move, so that the good ones can be kept."""
+        """Return a neighbour of each centre.
+
+        Some of its coordinates move, so that the good ones can be kept.
+        """
         d = centres.shape[1]
         moves = rng.random(centres.shape) < max(1 / d, min(0.5, 4 / d))
         shifted = centres + radius * rng.standard_normal(centres.shape)
@@ -40,7 +43,7 @@ class Region:
         return self.snap(np.where(moves, moved, centres))
 
     def distances(self, points: Array, point: Array) -> Array:
-        """The largest difference in any coordinate; two categories are 1 apart."""
+        """Return the largest difference in any coordinate; two categories are 1 apart."""
         gaps = np.abs(np.subtract(points, point, order="F"))  # reducing along rows is slow in C order
         gaps[:, self.categorical] = gaps[:, self.categorical] > SAME_POINT
         return gaps.max(axis=1)
@@ -54,7 +57,7 @@ def ranked_points(
     climb: Callable[[Array], tuple[Array, Array]] | None = None,
     effort: int = 1,
 ) -> Array:
-    """Allowed points, the highest score first.
+    """Return allowed points, the highest score first.
 
     `leaders` are the best points known, near which the score has peaks too narrow to hit by chance.
     `climb` improves the continuous coordinates of some starts; random moves see to the rest.
@@ -74,7 +77,7 @@ def ranked_points(
 
 
 def _spaced(points: Array, values: Array, region: Region) -> list[int]:
-    """The best points that lie apart, and so are likely to climb different peaks."""
+    """Return the best points that lie apart, and so are likely to climb different peaks."""
     order = np.argsort(-values, kind="stable")
     chosen: list[int] = []
     while len(order) and len(chosen) < N_STARTS:

@@ -13,7 +13,7 @@ from hpsearch.errors import InputError, unknown_name
 from hpsearch.gp.problem import Array
 
 Score = Callable[[Array, Array], tuple[Array, Array, Array]]
-"""From means and standard deviations: the scores, and their derivatives in each of the two."""
+"""It turns means and standard deviations into scores, and their derivatives in each of the two."""
 
 LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
 FAR_TAIL = -1e3  # beyond this, 1 + z Phi(z) / phi(z) loses more to rounding than 1 / z^2 is in error
@@ -24,18 +24,18 @@ class Stage:
     """What a rule may know of the search so far."""
 
     iteration: int
-    """Counts the points chosen by a model, from 1."""
+    """This counts the points chosen by a model, from 1."""
     n_inputs: int
     best: float
-    """The loss to improve on."""
+    """This is the loss to improve on."""
     n_candidates: int | None = None
-    """The size of the pool, if there is one."""
+    """This is the size of the pool, if there is one."""
 
 
 class Acquisition(ABC):
     @abstractmethod
     def score(self, stage: Stage, rng: np.random.Generator) -> Score:
-        """The function to maximise for one choice. Anything random is drawn here, once."""
+        """Return the function to maximise for one choice. Anything random is drawn here, once."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class ExpectedImprovement(Acquisition):
 
 
 def _log_unit_improvement(z: Array) -> tuple[Array, Array]:
-    """`log h` and its slope `Phi / h`, for `h = phi(z) + z Phi(z)`. Below 0, `phi` is factored out."""
+    """Return `log h` and its slope `Phi / h`, for `h = phi(z) + z Phi(z)`. Below 0, `phi` is factored out."""
     below, above = np.minimum(z, 0.0), np.maximum(z, 0.0)
     cdf = np.where(z < 0, math.sqrt(math.pi / 2) * erfcx(below / -math.sqrt(2)), ndtr(z))
     density = np.where(z < 0, 1.0, np.exp(-(above**2) / 2 - LOG_ROOT_TWO_PI))
@@ -121,7 +121,7 @@ BY_NAME: dict[str, Acquisition] = {
 
 
 def make(acquisition: str | Acquisition) -> Acquisition:
-    """The rule of that name; a rule is returned as it is."""
+    """Return the rule of that name. A rule object is returned as it is."""
     if isinstance(acquisition, Acquisition):
         return acquisition
     if not isinstance(acquisition, str) or acquisition.lower() not in BY_NAME:

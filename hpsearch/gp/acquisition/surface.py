@@ -44,12 +44,14 @@ class Slopes:
         offsets = (X * self.rates)[:, None] - self.scaled
         cross, slope = self._correlations(X, offsets)
         explained = forward(L, cross.T)
-        doubt = 1 - self.white_ones @ explained
-        share = 1 - np.einsum("ij,ij->j", explained, explained) + doubt**2 / self.mean_precision
+        mean_residual = 1 - self.white_ones @ explained
+        share = 1 - np.einsum("ij,ij->j", explained, explained) + mean_residual**2 / self.mean_precision
         std = np.sqrt(posterior.signal_variance * np.maximum(share, MIN_VARIANCE))
         value, by_mean, by_std = self.score(cross @ posterior.a + self.level, std)
         # The kriging weights: the variance's derivative in each correlation is -2 s2 times them.
-        weights = backward(L, blas.dger(1 / self.mean_precision, self.white_ones, doubt, a=explained)).T
+        weights = backward(
+            L, blas.dger(1 / self.mean_precision, self.white_ones, mean_residual, a=explained)
+        ).T
         by_cross = (
             by_mean[:, None] * posterior.a - (by_std * posterior.signal_variance / std)[:, None] * weights
         )

@@ -54,7 +54,7 @@ class Tracker:
         self._n_at_refit = self._n_at_fresh_start = 0
 
     def posterior(self, X: Array, losses: Array) -> Posterior:
-        """Of the warped losses, which may hold NaN and infinities."""
+        """Return the posterior of the warped losses, which may hold NaN and infinities."""
         n, y = len(X), excess(losses)
         kept = _thinned(y, MAX_POINTS)
         X, y = X[kept], y[kept]
@@ -66,7 +66,7 @@ class Tracker:
         return posterior
 
     def _factorised(self, X: Array) -> Posterior:
-        """A posterior with the factor for `X`, whatever its targets."""
+        """Return a posterior with the factor for `X`, whatever its targets."""
         last = self._last
         if last is None or not np.array_equal(last.observations.X, X[: len(last.a)]):
             return Posterior(self.model, self._values, observed(X, np.zeros(len(X))))
@@ -105,11 +105,13 @@ def observed(X: Array, y: Array) -> Observations:
     return Observations(X, y, np.zeros(len(y)))
 
 
-def _thinned(y: Array, most: int) -> NDArray[np.intp]:
-    """At most `most` rows, in order: half are the best, and half are spread evenly over the other ranks."""
-    if len(y) <= most:
+def _thinned(y: Array, limit: int) -> NDArray[np.intp]:
+    """Return at most `limit` rows: half are the best, and half are spread evenly over the other ranks."""
+    if len(y) <= limit:
         return np.arange(len(y))
-    ranks = np.append(np.arange(most // 2), np.linspace(most // 2, len(y) - 1, most - most // 2).astype(int))
+    ranks = np.append(
+        np.arange(limit // 2), np.linspace(limit // 2, len(y) - 1, limit - limit // 2).astype(int)
+    )
     return np.sort(np.argsort(y, kind="stable")[ranks])
 
 

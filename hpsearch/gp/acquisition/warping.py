@@ -10,7 +10,7 @@ CEILING_IN_MEDIANS = 1e6
 
 
 def excess(losses: Array) -> Array:
-    """How far each loss lies above the least, from 0 to 1. NaN and infinity count as the worst."""
+    """Return how far each loss lies above the least, from 0 to 1. NaN and infinity count as the worst."""
     finite = losses[np.isfinite(losses)]
     if not finite.size or finite.min() == finite.max():
         ranks = np.unique(np.fmin(losses, np.inf), return_inverse=True)[1]  # only the infinities differ
@@ -22,7 +22,7 @@ def excess(losses: Array) -> Array:
 
 
 def likeliest_warp(y: Array, L: Array) -> Array:
-    """`y` or one of several `log(1 + y / knee)`, standardised.
+    """Return `y` or one of several `log(1 + y / knee)`, standardised.
 
     The choice is the one under which `y` is most likely for a GP with the correlation factor `L`.
     """

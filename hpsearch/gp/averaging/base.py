@@ -66,7 +66,7 @@ class Mixture(Predictive):
         return total
 
     def length_scales(self) -> dict[int, float]:
-        """Those that give each input the mixture's mean squared slope."""
+        """Return the length scales that give each input the mixture's mean squared slope."""
         steepness: dict[int, float] = {}
         for weight, member in zip(self.weights, self.members, strict=True):
             for j, scale in member.length_scales().items():

@@ -19,7 +19,7 @@ from hpsearch.gp.kernels import Kernel, Stationary
 from hpsearch.gp.linalg.threads import threads_for
 from hpsearch.gp.maps.rotation import Rotation
 from hpsearch.gp.model import Model
-from hpsearch.gp.objectives.base import SMALLEST_VARIANCE
+from hpsearch.gp.objectives.base import MIN_SIGNAL_VARIANCE
 from hpsearch.gp.observations import Observations
 from hpsearch.gp.predictive import Mapped, Predictive
 from hpsearch.gp.problem import Array, Parameter, Problem, Value
@@ -27,8 +27,8 @@ from hpsearch.gp.problem import Array, Parameter, Problem, Value
 MAX_ROWS = 100_000  # every prediction visits every row
 MIN_ROWS = 3
 MAX_SCORED = 2000
-LARGEST_SUBSET = 500
-SMALLEST_SUBSET = 10
+MAX_SUBSET = 500
+MIN_SUBSET = 10
 RANGE_OF_SIZES = 8
 ROWS_PER_LENGTH_SCALE = 10  # with fewer, a subset's dimensions share one
 TRIALS_PER_SETTING = 8
@@ -124,8 +124,8 @@ class SubspaceProblem(Problem):
         n_rows, n_inputs = len(observations), max(len(self.numeric), 1)
         rng = np.random.default_rng(setup.seed)
         self.order, self.scored = rng.permutation(n_rows), np.sort(rng.permutation(n_rows)[:MAX_SCORED])
-        fewest = math.ceil(n_rows / LARGEST_SUBSET)
-        most = max(min(RANGE_OF_SIZES * fewest, n_rows // SMALLEST_SUBSET), fewest)
+        fewest = math.ceil(n_rows / MAX_SUBSET)
+        most = max(min(RANGE_OF_SIZES * fewest, n_rows // MIN_SUBSET), fewest)
         parameters = [
             Parameter("n_subsets", fewest, fewest, most, domain="count"),
             Parameter("n_dimensions", n_inputs, max(n_inputs // 8, 1), n_inputs, domain="count"),
@@ -141,7 +141,7 @@ class SubspaceProblem(Problem):
     def evaluate(self, theta: Array) -> Value:
         mixture = self.mixture(theta)
         errors = (self.observations.y - mixture.left_out()[0])[self.scored]
-        score = math.log(max(float(np.mean(errors**2)), SMALLEST_VARIANCE))
+        score = math.log(max(float(np.mean(errors**2)), MIN_SIGNAL_VARIANCE))
         if score < self._best[0]:
             self._best = score, mixture
         return Value(score)
@@ -163,7 +163,7 @@ class SubspaceProblem(Problem):
         return SubspaceMixture(members, np.array(log_weights), settings)
 
     def _principal_axes(self, rows: NDArray[np.intp], count: int) -> Array:
-        """Fewer than `count` if the rows span fewer."""
+        """Return `count` principal axes, or fewer if the rows span fewer."""
         X = self.inputs.X[np.ix_(rows, self.numeric)]
         Z = (X - X.mean(axis=0)) / self.inputs.deviation[self.numeric]
         _, singular, axes = np.linalg.svd(Z, full_matrices=False)

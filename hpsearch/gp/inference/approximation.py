@@ -51,7 +51,9 @@ class Approximation(ABC):
     max_rounds = 1
     """Pretraining may place them anew this often."""
     slow_to_descend = False
-    """Whether gradient searches should begin where pretraining ended, rather than at the default start."""
+    """This says whether gradient searches should begin where pretraining ended, rather than at the default
+    start.
+    """
 
     def __init__(self, model: Model, observations: Observations, seed: int) -> None:
         self.model, self.observations, self.seed = model, observations, seed

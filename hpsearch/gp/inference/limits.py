@@ -9,7 +9,7 @@ MATRICES_AT_PEAK = 8  # under the held-out objectives; the likelihood takes half
 
 
 def max_exact_rows() -> int:
-    """The stated limit, or fewer on a machine whose memory could not hold the matrices."""
+    """Return the stated limit, or fewer on a machine whose memory could not hold the matrices."""
     if not hasattr(os, "sysconf"):
         return MAX_EXACT_ROWS
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")

@@ -58,7 +58,7 @@ BY_NAME: dict[str, Callable[[bool], Kernel]] = {
 
 
 def make(kernel: str | Kernel, *, ard: bool = True) -> Kernel:
-    """The kernel of that name; a kernel object is returned as it is."""
+    """Return the kernel of that name. A kernel object is returned as it is."""
     if isinstance(kernel, Kernel):
         return kernel
     if not isinstance(kernel, str) or kernel.lower() not in BY_NAME:

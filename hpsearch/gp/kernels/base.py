@@ -20,7 +20,7 @@ from hpsearch.gp.kernels.pullback import Pullback, Tiles, pullback_of, side_by_s
 from hpsearch.gp.parameters import Array, Parameter, Setting, configured
 from hpsearch.gp.part import Part
 
-SMALLEST_PRODUCT = 1e-40  # added to a product of many factors, which could otherwise turn subnormal
+MIN_PRODUCT = 1e-40  # added to a product of many factors, which could otherwise turn subnormal
 
 
 class Kernel(Part, ABC):
@@ -33,9 +33,9 @@ class Kernel(Part, ABC):
     columns: ColumnSelection = None
     parameters: tuple[Parameter, ...] = ()
     n_matrices = 1
-    """How many tile-sized arrays a pull-back keeps alive."""
+    """A pull-back keeps this many tile-sized arrays alive."""
     has_amplitude = False
-    """Whether a parameter scales the whole kernel, so that a sum need not add a weight."""
+    """This says whether a parameter scales the whole kernel, so that a sum need not add a weight."""
 
     def bind(self, inputs: Inputs) -> "Kernel":
         bound = copy.copy(self)
@@ -48,25 +48,25 @@ class Kernel(Part, ABC):
 
     @abstractmethod
     def tiles(self, values: Array, A: Array, B: Array | None) -> Tiles:
-        """Covariances between the rows of `A` and `B`, or among the rows of `A` if `B` is None."""
+        """Return covariances between the rows of `A` and `B`, or among the rows of `A` if `B` is None."""
 
     def diagonal(self, values: Array, X: Array) -> Array:
         return np.ones(len(X))
 
     def length_scales(self, values: Array) -> dict[int, float]:
-        """By the position of each column that has one."""
+        """Return the length scales, by the position of each column that has one."""
         return {}
 
     def leaves(self) -> list["Kernel"]:
-        """The kernels this one is made of."""
+        """Return the kernels this one is made of."""
         return [self]
 
     def names_its_columns(self) -> bool:
-        """Whether no part of it takes whichever columns the table has."""
+        """Return whether no part of it takes whichever columns the table has."""
         return self.columns is not None
 
     def on(self, columns: ColumnSelection) -> Self:
-        """The same kernel, seeing only `columns` (names or positions)."""
+        """Return the same kernel, seeing only `columns` (names or positions)."""
         restricted = copy.copy(self)
         restricted.columns = columns
         return restricted
@@ -140,7 +140,7 @@ class Combination(Kernel):
             yield part, values[start:stop]
 
     def length_scales(self, values: Array) -> dict[int, float]:
-        """Where several parts see a column, the shortest."""
+        """Where several parts see a column, return the shortest."""
         found = [pair for part, own in self.split(values) for pair in part.length_scales(own).items()]
         return dict(sorted(found, key=lambda pair: -pair[1]))
 
@@ -227,7 +227,7 @@ class Product(Combination):
                     for pull, first, last in zip(pullbacks, before, after, strict=True)
                 )
 
-            return reduce(np.multiply, matrices) + SMALLEST_PRODUCT, pullback
+            return reduce(np.multiply, matrices) + MIN_PRODUCT, pullback
 
         return tile
 

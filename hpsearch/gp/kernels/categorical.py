@@ -7,7 +7,7 @@ import numpy as np
 from hpsearch.gp.inputs import ColumnSelection, Inputs
 from hpsearch.gp.kernels.base import Kernel
 from hpsearch.gp.kernels.pullback import Pullback, Tiles, pullback_of
-from hpsearch.gp.kernels.radial import LARGEST_DECAY
+from hpsearch.gp.kernels.radial import MAX_DECAY
 from hpsearch.gp.parameters import Settings, configured
 from hpsearch.gp.problem import Array, Parameter
 
@@ -50,7 +50,7 @@ class Categorical(Kernel):
                     yield (A[rows, j] != other[columns, j, None]).T / scale**2
 
             total = sum(distances(), np.zeros((len(A[rows]), len(other[columns])), order="F"))
-            matrix = np.exp(-np.minimum(total / 2, LARGEST_DECAY))
+            matrix = np.exp(-np.minimum(total / 2, MAX_DECAY))
             return matrix, pullback_of(lambda: (matrix * distance for distance in distances()))
 
         return tile

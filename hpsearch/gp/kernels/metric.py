@@ -11,8 +11,8 @@ from hpsearch.gp.kernels.base import Kernel
 from hpsearch.gp.parameters import Role, Settings, configured
 from hpsearch.gp.problem import Array, Parameter
 
-SHORTEST_IN_SPACINGS = 0.25  # shorter, and neighbouring points are uncorrelated: the kernel is noise
-LONGEST_IN_STARTS = 1000.0  # longer, and the input has no effect
+MIN_SCALE_IN_SPACINGS = 0.25  # shorter, and neighbouring points are uncorrelated: the kernel is noise
+MAX_SCALE_IN_STARTS = 1000.0  # longer, and the input has no effect
 PRIOR_MEDIAN_IN_STARTS = 2.5
 PRIOR_SPREAD = 1.0
 PROBES = (0.2, 5.0)
@@ -32,7 +32,7 @@ class MetricKernel(Kernel):
     """
 
     mixing: Array | None = None
-    """`weights` for the columns that vary; None stands for the identity."""
+    """These are the `weights` of the columns that vary. None stands for the identity."""
 
     def __init__(
         self,
@@ -145,8 +145,8 @@ class _Scale(NamedTuple):
         default = Parameter(
             f"length_scale{self.label}",
             start,
-            low=min(SHORTEST_IN_SPACINGS * shortest, start / 2),
-            high=LONGEST_IN_STARTS * start,
+            low=min(MIN_SCALE_IN_SPACINGS * shortest, start / 2),
+            high=MAX_SCALE_IN_STARTS * start,
             median=PRIOR_MEDIAN_IN_STARTS * start,
             spread=PRIOR_SPREAD,
             probes=PROBES,

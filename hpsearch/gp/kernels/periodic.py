@@ -7,7 +7,7 @@ import numpy as np
 from hpsearch.gp.inputs import ColumnSelection, Inputs
 from hpsearch.gp.kernels.base import Kernel
 from hpsearch.gp.kernels.pullback import Pullback, Tiles, differences, pullback_of
-from hpsearch.gp.kernels.radial import LARGEST_DECAY
+from hpsearch.gp.kernels.radial import MAX_DECAY
 from hpsearch.gp.parameters import Settings, configured
 from hpsearch.gp.problem import Array, Parameter
 
@@ -52,7 +52,7 @@ class Periodic(Kernel):
             decay = np.zeros((len(A[rows]), len(other[columns])), order="F")
             for angle, rate in angles():
                 decay += rate * np.sin(angle) ** 2
-            matrix = np.exp(-np.minimum(decay, LARGEST_DECAY))
+            matrix = np.exp(-np.minimum(decay, MAX_DECAY))
 
             def derivatives() -> Iterator[Array]:
                 for angle, rate in angles():
@@ -64,12 +64,12 @@ class Periodic(Kernel):
         return tile
 
     def length_scales(self, values: Array) -> dict[int, float]:
-        """Those of the RBF kernel that it resembles at short distances."""
+        """Return the length scales of the RBF kernel that it resembles at short distances."""
         return dict(zip(self.positions, (values[::2] * values[1::2] / (2 * np.pi)).tolist(), strict=True))
 
 
 def _strongest_period(inputs: Inputs, j: int) -> float:
-    """The peak of the periodogram once a trend is removed: a search from elsewhere rarely finds it."""
+    """Return the peak of the periodogram once a trend is removed: a search from elsewhere rarely finds it."""
     first = np.argsort(inputs.X[:, j], kind="stable")[:PERIODOGRAM_ROWS]
     x, y = inputs.X[first, j], inputs.y[first]
     span, n_distinct = np.ptp(x), len(np.unique(x))

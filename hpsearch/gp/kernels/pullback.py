@@ -16,7 +16,7 @@ are the directions from which curvature is built. No n x n x p tensor is ever fo
 """
 
 Tiles = Callable[[slice, slice], tuple[Array, Pullback]]
-"""From rows of one set of points and rows of another: their covariance, and its pull-back."""
+"""It takes rows of one set of points and rows of another, and gives their covariance and its pull-back."""
 
 
 def weighted(matrix: Array, W: Array | None) -> Array:
@@ -24,7 +24,7 @@ def weighted(matrix: Array, W: Array | None) -> Array:
 
 
 def pullback_of(derivatives: Callable[[], Iterable[Array]]) -> Pullback:
-    """The pull-back of a kernel that yields `dR/dlog p` for one parameter after another."""
+    """Return the pull-back of a kernel that yields `dR/dlog p` for one parameter after another."""
 
     def pullback(W: Array | None, v: Array, transposed: bool) -> Array:
         return np.array([times(weighted(D, W), v, transposed) for D in derivatives()]).T
@@ -33,7 +33,7 @@ def pullback_of(derivatives: Callable[[], Iterable[Array]]) -> Pullback:
 
 
 def side_by_side(pulled: Iterable[Array]) -> Array:
-    """Results of pull-backs as one. A kernel whose columns are all constant may have no parameter."""
+    """Join the results of pull-backs. A kernel whose columns are all constant may have no parameter."""
     filled = [columns for columns in pulled if columns.size]
     return np.column_stack(filled) if filled else np.empty(0)
 
@@ -43,5 +43,5 @@ def times(matrix: Array, v: Array, transposed: bool) -> Array:
 
 
 def differences(a: Array, b: Array) -> Array:
-    """`a_i - b_j`, in Fortran order like every tile."""
+    """Return `a_i - b_j`, in Fortran order like every tile."""
     return (a - b[:, None]).T

@@ -7,13 +7,13 @@ from hpsearch.gp.kernels.stationary import Stationary
 from hpsearch.gp.parameters import Setting, Settings, configured
 from hpsearch.gp.problem import Array, Parameter
 
-LARGEST_DECAY = 60.0  # exp(-60) is lost beside 1, and its square is still a normal number
+MAX_DECAY = 60.0  # exp(-60) is lost beside 1, and its square is still a normal number
 
 
 class RBF(Stationary):
     """`exp(-r^2 / 2)`, also called Gaussian or squared exponential."""
 
-    negligible = 2 * LARGEST_DECAY
+    negligible = 2 * MAX_DECAY
 
     def profile(self, s: Array, *shape: float) -> tuple[Array, ...]:
         s *= -0.5
@@ -24,7 +24,7 @@ class RBF(Stationary):
 class Matern12(Stationary):
     """`exp(-r)`."""
 
-    negligible = LARGEST_DECAY**2
+    negligible = MAX_DECAY**2
     smooth = False
 
     def profile(self, s: Array, *shape: float) -> tuple[Array, ...]:
@@ -37,7 +37,7 @@ class Matern32(Stationary):
     """`(1 + t) exp(-t)` with `t = sqrt(3) r`."""
 
     stretch = 3.0
-    negligible = LARGEST_DECAY**2
+    negligible = MAX_DECAY**2
 
     def profile(self, s: Array, *shape: float) -> tuple[Array, ...]:
         t = np.sqrt(s, out=s)
@@ -51,7 +51,7 @@ class Matern52(Stationary):
     """`(1 + t + t^2 / 3) exp(-t)` with `t = sqrt(5) r`."""
 
     stretch = 5.0
-    negligible = LARGEST_DECAY**2
+    negligible = MAX_DECAY**2
 
     def profile(self, s: Array, *shape: float) -> tuple[Array, ...]:
         t = np.sqrt(s)
@@ -88,7 +88,7 @@ class RationalQuadratic(Stationary):
     def profile(self, s: Array, *shape: float) -> tuple[Array, ...]:
         (alpha,) = shape
         s /= 2 * alpha
-        log_k = np.maximum(-alpha * np.log1p(s), -LARGEST_DECAY)
+        log_k = np.maximum(-alpha * np.log1p(s), -MAX_DECAY)
         k = np.exp(log_k)
         slope = k / (1 + s)
         return k, slope, k * log_k + alpha * s * slope

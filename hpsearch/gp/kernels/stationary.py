@@ -21,8 +21,8 @@ from hpsearch.gp.problem import Array
 
 # Expanding (z - z')^2 turns sums over pairs into matrix products, at an error of about 1e-16 |z|^2.
 # Past these values of |z|^2 that error matters, and real differences are taken.
-LARGEST_NORM_FOR_VALUES = 2e3
-LARGEST_NORM_FOR_GRADIENTS = 1e6
+MAX_NORM_FOR_VALUES = 2e3
+MAX_NORM_FOR_GRADIENTS = 1e6
 
 
 class Stationary(MetricKernel):
@@ -31,13 +31,13 @@ class Stationary(MetricKernel):
     stretch = 1.0
     """`profile` receives the squared distance times this, which saves it a pass over the tile."""
     negligible = np.inf
-    """Where to cap what `profile` receives: smaller covariances would turn subnormal and slow LAPACK."""
+    """What `profile` receives is capped here: smaller covariances would turn subnormal and slow LAPACK."""
     smooth = True
-    """False if the slope is unbounded at 0, where it would magnify rounding in the distance."""
+    """This is false if the slope is unbounded at 0, where it would magnify rounding in the distance."""
 
     @abstractmethod
     def profile(self, s: Array, *shape: float) -> tuple[Array, ...]:
-        """From `s = stretch * r^2`, which it may overwrite: `k`, the slope `-2 dk/ds`, and `dk/dlog p`
+        """From `s = stretch * r^2`, which it may overwrite, return `k`, the slope `-2 dk/ds`, and `dk/dlog p`
         for each parameter after the length scales."""
 
     def tiles(self, values: Array, A: Array, B: Array | None) -> Tiles:
@@ -76,14 +76,14 @@ class _Pairs:
             self.right_terms = np.concatenate([-2 * right, terms[:, : d - 1 : -1]], axis=1)
 
     def squared_distances(self, rows: slice, columns: slice) -> Array:
-        if self.largest_norm > LARGEST_NORM_FOR_VALUES:
+        if self.largest_norm > MAX_NORM_FOR_VALUES:
             return cdist(self.right[columns], self.left[rows], "sqeuclidean").T
         return blas.dgemm(1.0, self.left_terms[rows].T, self.right_terms[columns].T, trans_a=True)
 
     def weighted_squares(self, rows: slice, columns: slice, M: Array, v: Array, transposed: bool) -> Array:
-        """`(M * (z_j - z_j')^2) @ v` for each input j."""
+        """Return `(M * (z_j - z_j')^2) @ v` for each input j."""
         left, right = self.left[rows], self.right[columns]
-        if self.largest_norm > LARGEST_NORM_FOR_GRADIENTS:
+        if self.largest_norm > MAX_NORM_FOR_GRADIENTS:
             return pullback_of(lambda: _squares(left, right))(M, v, transposed)
         # Transposed, so that each elementwise pass runs along the points and not the few inputs.
         summed, kept = (left.T, right.T) if transposed else (right.T, left.T)

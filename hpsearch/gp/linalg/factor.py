@@ -13,7 +13,7 @@ class NotFactorisable(ArithmeticError):
 
 
 def cholesky(C: Array) -> Array:
-    """The lower factor, in place. What lies above the diagonal is left as it was."""
+    """Return the lower factor, in place. What lies above the diagonal is left as it was."""
     L, failed = lapack.dpotrf(C, lower=True, overwrite_a=True, clean=False)
     if failed or not np.isfinite(L[-1, -1]):
         raise NotFactorisable
@@ -21,17 +21,20 @@ def cholesky(C: Array) -> Array:
 
 
 def forward(L: Array, B: Array, *, overwrite: bool = False) -> Array:
-    """`inv(L) B`."""
+    """Return `inv(L) B`."""
     return lapack.dtrtrs(L, B, lower=True, overwrite_b=overwrite)[0]
 
 
 def backward(L: Array, B: Array) -> Array:
-    """`inv(L') B`."""
+    """Return `inv(L') B`."""
     return lapack.dtrtrs(L, B, lower=True, trans=1)[0]
 
 
 def triangular_inverse(L: Array) -> Array:
-    """`inv(L)` in the lower triangle. By halves, since `trmm` runs up to twice as fast as `trtri`."""
+    """Return `inv(L)` in the lower triangle.
+
+    It goes by halves, as `trmm` is up to twice as fast as `trtri`.
+    """
     n = len(L)
     if n <= LAPACK_INVERTS_UP_TO:
         return lapack.dtrtri(L, lower=True)[0]
@@ -44,7 +47,7 @@ def triangular_inverse(L: Array) -> Array:
 
 
 def mean_coefficients(moments: Array) -> Array:
-    """The `c = [-beta, 1]` that minimises `c' moments c`, so that `[F, y] c` is the residual."""
+    """Return the `c = [-beta, 1]` that minimises `c' moments c`, so that `[F, y] c` is the residual."""
     c = np.ones(len(moments))
     if len(moments) == 2:
         c[0] = -moments[0, 1] / moments[0, 0]
@@ -66,20 +69,20 @@ class Factor:
         return 2 * float(np.log(self.L.diagonal()).sum())
 
     def solve(self, c: Array) -> tuple[Array, float]:
-        """`a = Q r` and `r' Q r` for the residual `r = targets @ c`."""
+        """Return `a = Q r` and `r' Q r` for the residual `r = targets @ c`."""
         white = self.white @ c
         return backward(self.L, white), float(white @ white)
 
     def inverse(self) -> Array:
-        """The lower triangle of `Q`."""
+        """Return the lower triangle of `Q`."""
         return lapack.dlauum(triangular_inverse(self.L), lower=True, overwrite_c=True)[0]
 
     def mean_directions(self) -> Array:
-        """An orthonormal basis of `inv(L) F`: what learning the mean takes out of the residual."""
+        """Return an orthonormal basis of `inv(L) F`: what learning the mean takes out of the residual."""
         return orthonormal(self.white[:, :-1])
 
 
 def orthonormal(columns: Array) -> Array:
-    """A basis of the space that they span."""
+    """Return a basis of the space that they span."""
     U, singular, _ = np.linalg.svd(columns, full_matrices=False)
     return U[:, singular > 1e-10 * singular.max(initial=0.0)]

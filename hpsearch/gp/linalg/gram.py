@@ -25,7 +25,7 @@ _HALF = np.asfortranarray(np.tri(TILE_WIDTH, k=-1) + np.eye(TILE_WIDTH) / 2)
 
 
 @lru_cache(maxsize=64)
-def _layout(n_rows: int, n_columns: int, lower: bool) -> list[tuple[slice, slice]]:
+def _tiling(n_rows: int, n_columns: int, lower: bool) -> list[tuple[slice, slice]]:
     width = -(-n_columns // -(-n_columns // TILE_WIDTH))
     height = TILE_CELLS // width
     return [
@@ -46,21 +46,21 @@ class Gram:
         self.n_parameters = len(values)
         shape = len(A), len(A if B is None else B)
         self._tile = kernel.tiles(values, A, B)
-        self._layout = _layout(*shape, self.symmetric)
+        self._tiling = _tiling(*shape, self.symmetric)
         keep &= kernel.n_matrices <= max(KEPT_MATRICES, KEPT_CELLS / (shape[0] * shape[1]))
         self._kept: list[Pullback] = []
         self.matrix = np.zeros(shape, order="F")
-        for rows, columns in self._layout:
+        for rows, columns in self._tiling:
             self.matrix[rows, columns], pullback = self._tile(rows, columns)
             if keep:
                 self._kept.append(pullback)
 
     def gradient(self, W: Array) -> Array:
-        """`sum_ij W_ij dR_ij/dlog p` for each parameter p. Overwrites `W`."""
+        """Return `sum_ij W_ij dR_ij/dlog p` for each parameter p. Overwrites `W`."""
         return self.gradient_and_directions(W, None)[0]
 
     def gradient_and_directions(self, W: Array, a: Array | None) -> tuple[Array, Array]:
-        """Also, for a symmetric matrix, `(dR/dlog p) a` for each p: one visit to each tile serves both."""
+        """Also return `(dR/dlog p) a` for each p, if `R` is symmetric: one visit to each tile serves both."""
         gradient = np.zeros(self.n_parameters)
         directions = np.zeros((len(W), self.n_parameters), order="F")
         for rows, columns, pullback in self._pullbacks() if self.n_parameters else ():
@@ -78,21 +78,21 @@ class Gram:
         return (2 if self.symmetric else 1) * gradient, directions
 
     def _pullbacks(self) -> Iterator[tuple[slice, slice, Pullback]]:
-        for index, (rows, columns) in enumerate(self._layout):
+        for index, (rows, columns) in enumerate(self._tiling):
             yield rows, columns, self._kept[index] if self._kept else self._tile(rows, columns)[1]
 
 
 def covariance(kernel: Kernel, values: Array, A: Array, B: Array | None = None) -> Array:
-    """The whole matrix, when no gradient will be asked for."""
+    """Return the whole matrix, when no gradient will be asked for."""
     matrix = Gram(kernel, values, A, B, keep=False).matrix
     return symmetric(matrix) if B is None else matrix
 
 
 def symmetric(lower: Array) -> Array:
-    """Both triangles, from the lower one."""
+    """Return both triangles, from the lower one."""
     return np.where(np.tri(len(lower), dtype=bool).T, lower.T, lower).T
 
 
 def diagonal_of(matrix: Array) -> Array:
-    """A view that can be written to."""
+    """Return the diagonal as a view that can be written to."""
     return matrix.reshape(-1, order="A")[:: len(matrix) + 1]

@@ -22,7 +22,7 @@ from hpsearch.gp.linalg.gram import symmetric
 from hpsearch.gp.problem import Array
 
 Blocks = Sequence[NDArray[np.intp]]
-"""Batches of equal-sized blocks: each array has one row of row numbers per block."""
+"""These are batches of equal-sized blocks: each array has one row of row numbers per block."""
 
 
 def single_rows(n: int) -> Blocks:
@@ -46,7 +46,7 @@ class HeldOut:
         ]
 
     def undetermined(self, batch: NDArray[np.intp]) -> Array:
-        """For each block, orthonormal directions (or zeros) about which the other rows say nothing.
+        """Return, for each block, orthonormal directions (or zeros) about which the other rows say nothing.
 
         They arise where a block alone sets a coefficient of the mean, as the only row with a rare feature
         does, and do not depend on the kernel.
@@ -70,7 +70,7 @@ class HeldOut:
         return inverse_root.mT @ inverse_root
 
     def weights(self, roots: Sequence[Array], slopes: Sequence[Array]) -> Array:
-        """`W` for a loss with `dLoss/dP_BB = -root root'` and `dLoss/da_B = slope` in each block.
+        """Return `W` for a loss with `dLoss/dP_BB = -root root'` and `dLoss/da_B = slope` in each block.
 
         `W = -P (dLoss/dP) P - (P u a' + a u' P) / 2`, where `u` gathers the slopes.
         """

@@ -43,7 +43,7 @@ class InputMap(Part):
     groups: Mapping[str, list[int]] = MappingProxyType({})
     uses_gradients = False
     is_only_a_start = False
-    """Whether the map serves only to start a search of one length scale for each input."""
+    """This says whether the map serves only to start a search of one length scale for each input."""
 
     def prepare(self, inputs: Inputs) -> None:
         """Keep what the map needs of the training rows."""

@@ -12,7 +12,7 @@ NEGLIGIBLE = 1e-10  # a singular value this far below the largest is rounding
 
 
 def b_splines(curves: Array, dimension: int) -> Array:
-    """On equally spaced knots with clamped ends; cubic, or of lower degree if there are fewer than four."""
+    """Return B-splines on equally spaced, clamped knots. They are cubic unless there are fewer than four."""
     from scipy.interpolate import BSpline
 
     degree = min(dimension, HIGHEST_ORDER) - 1
@@ -21,7 +21,7 @@ def b_splines(curves: Array, dimension: int) -> Array:
 
 
 def principal_components(curves: Array, dimension: int) -> Array:
-    """The leading eigenvectors of the curves' covariance; fewer if the curves vary in fewer directions."""
+    """Return the leading eigenvectors of the curves' covariance, or as many as the curves span."""
     return _range_of((curves - curves.mean(axis=0)).T)[:, :dimension]
 
 
@@ -29,12 +29,12 @@ BASES: dict[str, Callable[[Array, int], Array]] = {"splines": b_splines, "pca": 
 
 
 def coefficient_map(B: Array) -> Array:
-    """Takes a curve, as a row, to its least-squares coefficients `c = inv(B'B) B' f`."""
+    """Return the matrix that takes a curve, as a row, to its coefficients `c = inv(B'B) B' f`."""
     return pinv(B, rtol=NEGLIGIBLE).T
 
 
 def isometric_map(B: Array) -> Array:
-    """Takes curves to coordinates whose distance is that of the projected curves, `sqrt(dc' B'B dc)`."""
+    """Return the matrix that takes curves to coordinates at the projected distance, `sqrt(dc' B'B dc)`."""
     return _range_of(B)
 
 

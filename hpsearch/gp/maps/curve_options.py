@@ -12,7 +12,7 @@ DISTANCES = ("by_group", "by_index")
 DERIVATIVES = (0, 1, 2)
 
 CurveColumns = Mapping[str, list[int]]
-"""By the name of each curve, the positions of its columns, in the curve's own order."""
+"""This maps the name of each curve to the positions of its columns, in the curve's own order."""
 
 
 def find_curves(curves: Mapping[str, Any] | None, names: Sequence[str], kinds: Sequence[str]) -> CurveColumns:
@@ -41,13 +41,13 @@ def find_curves(curves: Mapping[str, Any] | None, names: Sequence[str], kinds: S
 
 
 def scalars_beside(curves: CurveColumns, names: Sequence[str]) -> dict[str, int]:
-    """The position of each column that is in no curve."""
+    """Return the position of each column that is in no curve."""
     taken = {j for positions in curves.values() for j in positions}
     return {name: j for j, name in enumerate(names) if j not in taken}
 
 
 def per_curve(option: str, value: Any, curves: Collection[str], default: Any) -> dict[str, Any]:
-    """From one value for all curves, or a dict that may leave some of them to `default`."""
+    """Give each curve its value, from one for all or from a dict that may leave some to `default`."""
     if not isinstance(value, Mapping):
         return dict.fromkeys(curves, value)
     given = {str(name): own for name, own in value.items()}
@@ -57,7 +57,7 @@ def per_curve(option: str, value: Any, curves: Collection[str], default: Any) ->
 
 
 def named_inputs(option: str, given: Any, curves: CurveColumns, names: Sequence[str]) -> set[str]:
-    """The scalars and curves that an option lists, by name or, for a scalar, by position."""
+    """Return the scalars and curves that an option lists, by name or, for a scalar, by position."""
     known = [*scalars_beside(curves, names), *curves]
     listed = [] if given is None else [given] if isinstance(given, str | Integral) else list(given)
     chosen = [_label(item, names) if isinstance(item, Integral) else str(item) for item in listed]

@@ -31,16 +31,16 @@ class Projection:
     """How one curve enters a model."""
 
     distance: str = "by_group"
-    """One length scale for the whole curve, or "by_index": one for each coefficient."""
+    """The whole curve has one length scale, or with "by_index" each coefficient has its own."""
     dimension: int = 3
-    """0 leaves the curve as it is."""
+    """A dimension of 0 leaves the curve as it is."""
     basis: str | None = "splines"
-    """None if the curve is left as it is."""
+    """There is no basis if the curve is left as it is."""
     derivative: int = 0
-    """How many times neighbouring values are differenced first. Once removes an offset, twice a slope."""
+    """Neighbouring values are first differenced this often. Once removes an offset, and twice a slope."""
 
     def matrix(self, curves: Array) -> Array | None:
-        """What multiplies a curve, as a row, to give its features; None for the identity."""
+        """Return what multiplies a curve, as a row, to give its features, or None for the identity."""
         order = self.derivative
         differenced = np.diff(curves, order)
         if self.basis is not None:
@@ -68,13 +68,13 @@ class ProjectedCurve:
     centre: Array
     matrix: Array | None
     labels: list[str]
-    """Of each feature's length scale. Features with the same label share one."""
+    """These label each feature's length scale. Features with the same label share one."""
 
     @classmethod
     def of(
         cls, name: str, positions: Sequence[int], projection: Projection, inputs: Inputs
     ) -> "ProjectedCurve":
-        """Without the features that do not vary in training, which could have no length scale."""
+        """Project a curve, leaving out features that do not vary in training and so have no length scale."""
         grouped, positions = projection.distance == "by_group", list(positions)
         varying = inputs.extent[positions] > 0
         curves = (inputs.X[:, positions] - inputs.centre[positions]) * varying

@@ -87,7 +87,7 @@ class PLS(InputMap):
 
 
 def pls_rotations(Z: Array, y: Array, n_components: int) -> Array:
-    """Of partial least squares on standardised inputs `Z`; equal weights if `y` correlates with none."""
+    """Return the PLS rotations of standardised inputs `Z`, or equal weights if `y` correlates with none."""
     y = (y - y.mean()) / (y.std() or 1.0)
     covariance = Z.T @ y
     rotations, loadings = np.zeros((2, Z.shape[1], n_components))
@@ -105,7 +105,7 @@ def pls_rotations(Z: Array, y: Array, n_components: int) -> Array:
 
 
 def gradient_directions(slopes: Array, n_components: int) -> Array:
-    """From each row's gradient, in ranges of the inputs.
+    """Find the directions from each row's gradient, in ranges of the inputs.
 
     PLS on the Taylor values around one row finds its unit gradient, so the first column is the mean of
     those in absolute value. That leaves no residual for a second, so the rest are the leading directions

@@ -53,7 +53,9 @@ class Noise(Part):
     n_shape = 0
     """The shape has this many parameters. They come first among the values, and `noise_ratio` last."""
     scales_replicates = False
-    """Whether the scatter of replicates follows the shape too, with a level of its own after the shape's."""
+    """This says whether the scatter of replicates follows the shape too, with a level of its own after the
+    shape's.
+    """
 
     def prepare(self, inputs: Inputs) -> Iterable[Parameter]:
         """Keep what the shape needs of the training rows, and name its parameters."""
@@ -98,8 +100,8 @@ class Noise(Part):
         """Return the noise on each setting's mean, over the signal variance `scale`."""
         if not self.n_shape:
             return values[-1] + rows.noise / scale
-        learned, pooled, known, _ = self._terms(values, scale, rows)
-        return learned + pooled + known
+        learned, pooled, stated, _ = self._terms(values, scale, rows)
+        return learned + pooled + stated
 
     def unit_derivatives(self, values: Array, scale: float, rows: Observations) -> Array:
         """Return the derivatives of those: a row for each value, and a last one for `log scale`."""
@@ -107,10 +109,10 @@ class Noise(Part):
         if not self.n_shape:
             derivatives[0], derivatives[1] = values[-1], rows.noise / -scale
             return derivatives
-        learned, pooled, known, slopes = self._terms(values, scale, rows)
+        learned, pooled, stated, slopes = self._terms(values, scale, rows)
         derivatives[: self.n_shape] = slopes * (learned + pooled)
         derivatives[self.n_shape : -2] = pooled
-        derivatives[-2], derivatives[-1] = learned, -(pooled + known)
+        derivatives[-2], derivatives[-1] = learned, -(pooled + stated)
         return derivatives
 
     def of_measurement(self, values: Array, scale: float, repeat_variance: float, X: Array | None) -> Array:

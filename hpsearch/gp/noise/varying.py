@@ -41,7 +41,7 @@ class VaryingNoise(Noise):
             list(inputs.names) if self.columns is None else self.columns, categorical=True
         )
         self.knots: dict[int, Array] = {}
-        """For a numeric column, two rows: some of its values, and their standardised ranks."""
+        """A numeric column has two rows here: some of its values, and their standardised ranks."""
         self.levels: dict[int, Array] = {}
         for j in inputs.varying(chosen):
             if not inputs.categorical[j]:

@@ -12,7 +12,7 @@ BY_NAME: dict[str, Objective] = {kind.name: kind() for kind in (LML, MAP, CLML, 
 
 
 def make(objective: str | Objective) -> Objective:
-    """The objective of that name; an objective object is returned as it is."""
+    """Return the objective of that name. An objective object is returned as it is."""
     if isinstance(objective, Objective):
         return objective
     if not isinstance(objective, str) or objective.lower() not in BY_NAME:

@@ -10,7 +10,7 @@ from hpsearch.gp.linalg.factor import Factor
 from hpsearch.gp.part import Part
 from hpsearch.gp.problem import Array
 
-SMALLEST_VARIANCE = 1e-200  # a mean that explains the target exactly must not make the loss -inf
+MIN_SIGNAL_VARIANCE = 1e-200  # a mean that explains the target exactly must not make the loss -inf
 
 
 @dataclass
@@ -19,16 +19,16 @@ class Score:
 
     value: float
     scale: float
-    """The one given, or else the objective's own closed form."""
+    """This is the scale that was given, or else the objective's own closed form."""
     scale_slope: float
-    """`dLoss/dlog scale`, with `C` held still."""
+    """This is `dLoss/dlog scale`, with `C` held still."""
     weights: Callable[[], Array]
-    """The lower triangle of `dLoss/dC`."""
+    """This computes the lower triangle of `dLoss/dC`."""
     factor: Factor
     a: Array | None = None
-    """If given, the average information of the likelihood serves as curvature."""
+    """If this is given, the average information of the likelihood serves as curvature."""
     information_share: float = 1.0
-    """How much of that information the objective has."""
+    """The objective has this share of that information."""
 
 
 class Objective(Part, ABC):
@@ -36,27 +36,27 @@ class Objective(Part, ABC):
 
     name: ClassVar[str]
     has_prior: ClassVar[bool] = False
-    """Whether the parameters' weak prior is added."""
+    """This says whether the parameters' weak prior is added."""
     is_likelihood: ClassVar[bool] = False
-    """Whether it is the density of all rows, in which the scatter of replicates has a term."""
+    """This says whether it is the density of all rows, in which the scatter of replicates has a term."""
 
     @abstractmethod
     def score(self, C: Array, targets: Array, scale: float | None) -> Score:
-        """From the lower triangle of `C`, which it overwrites, and the columns `[F, y]`."""
+        """Score the rows from the lower triangle of `C`, which it overwrites, and the columns `[F, y]`."""
 
     def nats_per_unit(self, n_rows: int) -> float:
         return 1.0
 
     def reported(self, value: float) -> float:
-        """The textbook criterion, from the value that is searched."""
+        """Return the textbook criterion, from the value that is searched."""
         return value
 
 
 def gaussian(
     squares: float, log_determinant: float, n: int, scale: float | None
 ) -> tuple[float, float, float]:
-    """Value, scale and scale slope of minus the log density of `n` residuals."""
+    """Return the value, scale and scale slope of minus the log density of `n` residuals."""
     if scale is None:
-        scale = max(squares / n, SMALLEST_VARIANCE)
+        scale = max(squares / n, MIN_SIGNAL_VARIANCE)
     value = (squares / scale + log_determinant + n * math.log(2 * math.pi * scale)) / 2
     return value, scale, (n - squares / scale) / 2

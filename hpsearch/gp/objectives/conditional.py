@@ -41,7 +41,7 @@ class CLML(Objective):
             )
 
     def subsets(self, n_rows: int) -> NDArray[np.intp]:
-        """The rows conditioned on: the same at every evaluation."""
+        """Return the rows to condition on, which are the same at every evaluation."""
         return _subsets(n_rows, int(self.fraction * n_rows + 1e-9), self.n_subsets, self.seed)
 
     def score(self, C: Array, targets: Array, scale: float | None) -> Score:
@@ -73,6 +73,6 @@ class CLML(Objective):
 
 @lru_cache(maxsize=16)
 def _subsets(n_rows: int, size: int, count: int, seed: int) -> NDArray[np.intp]:
-    """Sorted, so that the lower triangle of a submatrix lies in the lower triangle of the whole."""
+    """Sort each subset, so that the lower triangle of a submatrix lies in the lower triangle of the whole."""
     rng = np.random.default_rng(seed)
     return np.sort([rng.permutation(n_rows)[:size] for _ in range(count)], axis=1)

@@ -9,7 +9,7 @@ from hpsearch.checks import whole
 from hpsearch.errors import InputError
 from hpsearch.gp.linalg.factor import Factor, cholesky
 from hpsearch.gp.linalg.held_out import Blocks, HeldOut, single_rows
-from hpsearch.gp.objectives.base import SMALLEST_VARIANCE, Objective, Score, gaussian
+from hpsearch.gp.objectives.base import MIN_SIGNAL_VARIANCE, Objective, Score, gaussian
 from hpsearch.gp.problem import Array
 
 
@@ -26,8 +26,8 @@ class LOO(Objective):
         factor = Factor(cholesky(C), targets)
         held_out = HeldOut(factor, single_rows(len(C)))
         errors, variances = held_out.residuals[0], held_out.covariances[0][:, 0]
-        total = max(float(np.square(errors).sum()), SMALLEST_VARIANCE)
-        calibrated = max(float(np.mean(errors**2 / variances)), SMALLEST_VARIANCE)
+        total = max(float(np.square(errors).sum()), MIN_SIGNAL_VARIANCE)
+        calibrated = max(float(np.mean(errors**2 / variances)), MIN_SIGNAL_VARIANCE)
 
         def weights() -> Array:
             roots = np.abs(errors) * np.sqrt(2 * variances / total)
@@ -85,6 +85,6 @@ class KFold(LOODensity):
 
 
 def _root(matrices: Array) -> Array:
-    """By eigenvalues: rounding can leave a fold's covariance too singular for Cholesky."""
+    """Take the root by eigenvalues: rounding can leave a fold's covariance too singular for Cholesky."""
     eigenvalues, vectors = np.linalg.eigh(matrices)
     return vectors * np.sqrt(eigenvalues.clip(0.0))[:, None, :]

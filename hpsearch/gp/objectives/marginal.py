@@ -35,7 +35,7 @@ def likelihood_score(factor: Factor, scale: float | None) -> Score:
 
 
 def likelihood_weights(factor: Factor, a: Array, scale: float) -> Array:
-    """`(Q - a a' / scale) / 2`."""
+    """Return `(Q - a a' / scale) / 2`."""
     W = blas.dsyr(-1 / scale, a, a=factor.inverse(), lower=True, overwrite_a=True)
     W *= 0.5
     return W

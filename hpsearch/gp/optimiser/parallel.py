@@ -10,7 +10,7 @@ from hpsearch.gp.problem import Array
 from hpsearch.gp.trace import Step, Trace
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
-"""`map`, or one that works in parallel."""
+"""A mapper is `map`, or one that works in parallel."""
 
 Result = TypeVar("Result")
 

@@ -25,7 +25,7 @@ MARGIN = 4.0  # nats behind the leader, plus MARGIN_PER_ROW, within which an opt
 MARGIN_PER_ROW = 0.08
 SAME_BASIN = 0.5  # in every log parameter, once those far out on a plateau are brought to its edge
 PLATEAU_IN_SPREADS = 3.0
-HOPE = 4.0  # times the gain that its next step promises, is all that a descent is expected to find
+PRUNING_FACTOR = 4.0  # a descent is expected to gain at most this many times what its next step promises
 
 
 def multistart(
@@ -86,7 +86,7 @@ def _race(final: "HalvingRound", thetas: list[Array], trace: Trace, mapper: Mapp
         if part is None or not thetas:
             break
         # Some structure shows only when the rows are dense, so the default start gets a second chance.
-        fresh = [problem.start] * (index > 0 and index == len(sizes) - 1)
+        fresh = [problem.start] if 0 < index == len(sizes) - 1 else []
         with trace.rationed(1 / (len(sizes) - index + 1)):
             ranked = HalvingRound(part, ROUND_TOL, subset=True).run(thetas + fresh, trace, mapper)
         margin = MARGIN + MARGIN_PER_ROW * size
@@ -109,7 +109,7 @@ class HalvingRound:
     tol: float
     subset: bool
     near_optimum: bool = False
-    """Whether starts are close enough to their optima for the promised gain to be believed."""
+    """This says whether starts are close enough to their optima for the promised gain to be believed."""
     found: list[Optimum] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -117,7 +117,7 @@ class HalvingRound:
         self._edges = self.problem.default_start - reach, self.problem.default_start + reach
 
     def run(self, thetas: Sequence[Array], trace: Trace, mapper: Mapper) -> list[Optimum]:
-        """All the distinct optima so far, best first. Later descents know only of the first, so they
+        """Return all the distinct optima so far, best first. Later descents know only of the first, so they
         take the same steps in turn as side by side."""
         for batch in (thetas[:1], thetas[1:]):
             for optimum in sorted(run_each(self._descend, batch, trace, mapper), key=lambda o: o.value):
@@ -131,7 +131,11 @@ class HalvingRound:
 
     def _should_prune(self, target: Array, value: float, promised: float) -> bool:
         best = min(optimum.value for optimum in self.found)
-        if not self.subset and (self.near_optimum or promised < 0.2) and value - HOPE * promised > best + 3:
+        if (
+            not self.subset
+            and (self.near_optimum or promised < 0.2)
+            and value - PRUNING_FACTOR * promised > best + 3
+        ):
             return True
         return self._is_known(target, value - promised)
 

@@ -8,7 +8,7 @@ WIDTH_IN_SPREADS = 2.0
 
 
 def random_starts(problem: Problem, count: int, seed: int) -> list[Array]:
-    """The parameters' own probes, then draws around the default start, wider than the prior."""
+    """Return the parameters' own probes, then draws around the default start, wider than the prior."""
     moves = list(np.log([p.probes for p in problem.parameters]).T[:count])
     moves = [move for move in moves if move.any()]
     if count > len(moves):

@@ -7,13 +7,13 @@ from hpsearch.gp.problem import Array
 
 
 def first_model(gradient: Array) -> Array:
-    """For an objective without curvature: one whose step moves no parameter by more than 1."""
+    """Return a curvature for an objective that has none. Its step moves no parameter by more than 1."""
     size = np.abs(gradient)
     return np.diag(size + 0.1 * size.mean() + 1e-6)
 
 
 def corrected(H: Array, step: Array, change: Array) -> Array:
-    """Made to agree with the `change` in gradient along the last step, as in BFGS."""
+    """Make the curvature agree with the `change` in gradient along the last step, as in BFGS."""
     expected = H @ step
     modelled, measured = float(step @ expected), float(step @ change)
     if modelled < 1e-12:
@@ -25,13 +25,13 @@ def corrected(H: Array, step: Array, change: Array) -> Array:
 
 
 def stiffened(H: Array, step: Array, shortfall: float) -> Array:
-    """Made to agree with a step that gained `shortfall` less than it promised."""
+    """Make the curvature agree with a step that gained `shortfall` less than it promised."""
     expected = H @ step
     return H + expected[:, None] * expected * (2 * shortfall / max(float(step @ expected) ** 2, 1e-24))
 
 
 def newton_step(H: Array, gradient: Array, down: Array, up: Array, radius: float) -> tuple[Array, float]:
-    """A step between `down` and `up` that moves no parameter further than `radius`, and its gain.
+    """Return a step between `down` and `up` that moves no parameter further than `radius`, and its gain.
 
     Damping is by coordinate, so that one parameter on a plateau does not hold back the others.
     """
@@ -53,7 +53,7 @@ def newton_step(H: Array, gradient: Array, down: Array, up: Array, radius: float
 
 
 def step_off_plateau(curvature: Array, gradient: Array, homeward: Array) -> tuple[Array, float]:
-    """A jump that brings back a parameter which has been switched off, and its gain.
+    """Return a jump that brings back a parameter which has been switched off, and its gain.
 
     Far out, a long length scale or a tiny noise has no effect, so the loss is flat in its logarithm
     and a descent would stay there. The covariance is linear in a power of it, though, and in that

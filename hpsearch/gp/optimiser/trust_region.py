@@ -11,14 +11,14 @@ from hpsearch.gp.problem import Array, Problem
 from hpsearch.gp.trace import BudgetSpent, Trace
 
 FIRST_RADIUS = 1.5
-LARGEST_RADIUS = 5.0
-SMALLEST_RADIUS = 1e-3
+MAX_RADIUS = 5.0
+MIN_RADIUS = 1e-3
 MAX_STEPS = 100
 WORTH_A_JUMP = 0.3  # nats
-SETTLED_IN_TOLS = 3.0
+CONVERGED_IN_TOLS = 3.0
 
 Pruner = Callable[[Array, float, float], bool]
-"""From the point a step aims at, the value here and the gain promised: whether to give up."""
+"""It says whether to give up, from the point a step aims at, the value here and the gain promised."""
 
 
 @dataclass
@@ -78,30 +78,30 @@ class _Descent:
     def _advances(self, H: Array, gradient: Array, curvature: Array | None) -> bool:
         """Take one step; False if there is none worth taking, or no other will be."""
         here, problem = self.here, self.problem
-        while self.radius >= SMALLEST_RADIUS:
+        while self.radius >= MIN_RADIUS:
             down, up = problem.lower - here.theta, problem.upper - here.theta
             step, promised = newton_step(H, gradient, down, up, self.radius)
             if curvature is None:
                 # A quasi-Newton model may promise little only because it has seen little.
-                settled = (
+                converged = (
                     promised < self.tol / 10 and np.abs(gradient[np.abs(step) > 1e-9]).sum() < 5 * self.tol
                 )
             else:
-                settled = promised < self.tol
+                converged = promised < self.tol
                 if promised < 3 and self._jumps(curvature, gradient, promised):
                     return True
             here.abandoned = bool(
                 self.should_prune and self.should_prune(here.theta + step, here.value, promised)
             )
-            if settled or here.abandoned or promised <= 0:
+            if converged or here.abandoned or promised <= 0:
                 return False
             before = here.value
             if self._moves_to(here.theta + step):
                 gain = before - here.value
                 if gain > 0.6 * promised:
-                    self.radius = min(2 * self.radius, LARGEST_RADIUS)
+                    self.radius = min(2 * self.radius, MAX_RADIUS)
                 # After a small step that went as promised, a gradient would only confirm the end.
-                return curvature is None or promised > SETTLED_IN_TOLS * self.tol or gain > 1.3 * promised
+                return curvature is None or promised > CONVERGED_IN_TOLS * self.tol or gain > 1.3 * promised
             if math.isfinite(self.tried):
                 H = stiffened(H, step, self.tried - before + promised)
             self.radius = min(self.radius, float(np.abs(step).max())) / 3

@@ -13,7 +13,7 @@ from hpsearch.gp.inference.exact.posterior import Posterior, Solution
 from hpsearch.gp.inference.exact.taylor import TaylorPosterior
 from hpsearch.gp.inference.local.posterior import LocalPosterior
 from hpsearch.gp.inference.sparse.posterior import SparsePosterior
-from hpsearch.gp.inference.sparse.summary import Features, Summary
+from hpsearch.gp.inference.sparse.statistics import InducingBasis, SufficientStatistics
 from hpsearch.gp.kernels.metric import MetricKernel
 from hpsearch.gp.mean import Mean
 from hpsearch.gp.model import Model
@@ -34,9 +34,9 @@ def posterior_record(gp: Any) -> Record:
     if kind is LocalPosterior:
         return {"kind": "local", **_gp_record(gp), "n_neighbours": gp.n_neighbours}
     if kind is SparsePosterior:
-        summary, features = gp.summary, gp.summary.features
-        points = {"inducing_points": features.Z, "inverse_root": features.inverse_root, "root": summary.root}
-        sums = {"white": summary.white, "moments": summary.moments, "bound": -summary.loss}
+        statistics, basis = gp.statistics, gp.statistics.basis
+        points = {"inducing_points": basis.Z, "inverse_root": basis.inverse_root, "root": statistics.root}
+        sums = {"white": statistics.white, "moments": statistics.moments, "bound": -statistics.loss}
         return {"kind": "sparse", **_gp_record(gp), **points, **sums}
     if kind is PartitionMixture:
         return {
@@ -84,11 +84,11 @@ def posterior_from(record: Record, n_points: int, width: int) -> Predictive:
         return LocalPosterior(model, values, observations, int(record["n_neighbours"]))
     if kind == "sparse":
         Z = floats(record, "inducing_points", None, width)
-        features = Features(model, values, Z, floats(record, "inverse_root", len(Z), len(Z)))
+        basis = InducingBasis(model, values, Z, floats(record, "inverse_root", len(Z), len(Z)))
         root, white = floats(record, "root", len(Z), len(Z)), floats(record, "white", len(Z), n_mean + 1)
         moments, scale = floats(record, "moments", n_mean + 1, n_mean + 1), model.signal_variance(values)
         return SparsePosterior(
-            Summary(features, root, white, moments, -record["bound"], scale, 0.0), observations
+            SufficientStatistics(basis, root, white, moments, -record["bound"], scale, 0.0), observations
         )
     require(kind == "exact", "the kind of posterior")
     a, beta = floats(record, "weights", n), floats(record, "coefficients", n_mean)

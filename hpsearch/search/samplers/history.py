@@ -8,7 +8,7 @@ import numpy as np
 from optuna.distributions import BaseDistribution, CategoricalDistribution
 from optuna.trial import FrozenTrial, TrialState
 
-from hpsearch.gp.acquisition.choice import Evidence
+from hpsearch.gp.acquisition.choice import TriedPoints
 from hpsearch.gp.acquisition.maximise import Region
 from hpsearch.gp.problem import Array
 from hpsearch.search.samplers.cube import SearchSpace, from_unit, to_unit
@@ -61,7 +61,7 @@ class History:
         self._points: list[list[float]] = []
         self._losses: list[float] = []
 
-    def evidence(self, trials: Sequence[FrozenTrial]) -> Evidence:
+    def evidence(self, trials: Sequence[FrozenTrial]) -> TriedPoints:
         pending = []
         for trial in trials:
             if trial.number in self._seen:
@@ -77,7 +77,7 @@ class History:
         losses, d = np.array(self._losses), len(self.encoding.space)
         if (pruned := np.isnan(losses)).any() and not pruned.all():
             losses[pruned] = np.quantile(losses[~pruned], PRUNED_QUANTILE, method="higher")
-        return Evidence(np.reshape(self._points, (-1, d)), losses, np.reshape(pending, (-1, d)))
+        return TriedPoints(np.reshape(self._points, (-1, d)), losses, np.reshape(pending, (-1, d)))
 
     def _loss(self, trial: FrozenTrial) -> float:
         """Return the loss. A pruned trial's is NaN, because its last value compares with no other."""

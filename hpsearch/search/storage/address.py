@@ -16,7 +16,10 @@ _FORMS = "Give a file name, sqlite:///studies.db or postgresql://user:password@h
 
 
 def url_of(storage: Storage) -> URL:
-    """The URL for a URL, a path or an Optuna RDBStorage. No error quotes it: it may hold a password."""
+    """Return the URL for a URL, a path or an Optuna RDBStorage.
+
+    No error quotes it: it may hold a password.
+    """
     storage = getattr(storage, "url", storage)
     if isinstance(storage, os.PathLike) or (isinstance(storage, str) and not _LOOKS_LIKE_URL.search(storage)):
         return URL.create("sqlite", database=str(Path(storage).expanduser().absolute()))
@@ -42,7 +45,7 @@ def url_of(storage: Storage) -> URL:
 
 
 def file_of(url: URL) -> Path | None:
-    """None for a server, and for SQLite in memory."""
+    """Return the database's file, or None for a server and for SQLite in memory."""
     if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
         return None
     name = str(url.database)

@@ -58,7 +58,7 @@ class Connector:
         url = self._url = url_of(storage)
         self.file = file_of(url)
         self.address = str(self.file or redact(url))
-        """Safe to show: it holds no password."""
+        """The address is safe to show, since it holds no password."""
         self._sqlite = url.get_backend_name() == "sqlite"
         if self.file is not None:
             self._prepare(self.file, create)
@@ -77,7 +77,10 @@ class Connector:
 
     @contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[Connection]:
-        """All or nothing, one writer at a time. A transaction inside another is part of the outer one."""
+        """Write all or nothing, one writer at a time.
+
+        A transaction inside another is part of the outer one.
+        """
         with self._one_thread:
             if self._open is not None:
                 yield self._open
@@ -157,5 +160,5 @@ class Connector:
 
 
 def _number(key: str) -> int:
-    """Of 63 bits and never fewer than 33, so that it is always a PostgreSQL bigint."""
+    """Return a number of 63 bits and never fewer than 33, so that it is always a PostgreSQL bigint."""
     return int.from_bytes(hashlib.sha256(f"hpsearch {key}".encode()).digest()[:7]) | 1 << 56

@@ -27,7 +27,7 @@ NOTE_PIECE = 2045  # optuna-dashboard keeps a note in system attrs of this many 
 class StoredStudy:
     attrs: dict[str, Any]
     system_attrs: dict[str, Any]
-    """Those that the dashboard does not show."""
+    """The dashboard does not show these."""
 
 
 class Database(Connector):
@@ -79,7 +79,7 @@ class Database(Connector):
         return free
 
     def studies(self) -> dict[str, StoredStudy]:
-        """Our studies by name, oldest first, without their trials."""
+        """Return our studies by name, oldest first, without their trials."""
         with self.transaction(write=False) as connection:
             hidden = schema.attrs_by_study(connection, schema.STUDY_SYSTEM_ATTRS, FORMAT_KEY)
             shown = schema.attrs_by_study(connection, schema.STUDY_ATTRS, FORMAT_KEY)
@@ -93,7 +93,7 @@ class Database(Connector):
             )
 
     def set_note(self, name: str, markdown: str) -> None:
-        """The note that optuna-dashboard shows for the study."""
+        """Set the note that optuna-dashboard shows for the study."""
         with self.study(name) as (connection, study):
             stored = schema.attrs_of(connection, schema.STUDY_SYSTEM_ATTRS, study)
             note: dict[str, Any] = {key: "" for key in stored if key.startswith("dashboard:note_str:")}
@@ -116,7 +116,7 @@ class Database(Connector):
 
     @contextmanager
     def study(self, name: str, *, write: bool = True) -> Iterator[tuple[Connection, int]]:
-        """A transaction, and the id of a study that must be ours."""
+        """Yield a transaction, and the id of a study that must be ours."""
         with self.transaction(write=write) as connection:
             study = schema.find_study(connection, name)
             if study is None or FORMAT_KEY not in schema.attrs_of(

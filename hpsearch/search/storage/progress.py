@@ -165,7 +165,7 @@ def _decode(fields: list[Any], derivatives: list[Any] | None, attrs: dict[str, A
 
 
 def _pack(array: Array) -> str:
-    """Half the size of decimal text and far quicker, which tells on a curvature of 100 x 100."""
+    """Packed numbers are half the size of decimal text and far quicker, which tells on a large curvature."""
     return base64.b64encode(array.astype("<f8").tobytes()).decode()
 
 

@@ -34,7 +34,7 @@ STARTS = ("singletons", "one_block")
 
 @dataclass(repr=False)
 class Partitions(Averaging):
-    """The settings of `AdditiveGPRegressor`."""
+    """Average additive GPs over partitions of the inputs into blocks, as `AdditiveGPRegressor` does."""
 
     n_steps: int = 500
     n_models: int = 20

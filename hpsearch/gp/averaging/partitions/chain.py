@@ -51,7 +51,7 @@ class Chain:
         return canonical([*others, first + second]), first, second
 
     def _chances_of_merging(self, partition: Partition) -> Array:
-        """For each ordered pair of blocks."""
+        """Return the chance of merging each ordered pair of blocks."""
         membership = np.zeros((len(partition), len(self.affinity)))
         for row, block in zip(membership, partition, strict=True):
             row[list(block)] = 1.0
@@ -71,6 +71,6 @@ def _chance_of_split(partition: Partition) -> float:
 
 
 def _log_split(partition: Partition, size: int) -> float:
-    """The log chance of one particular cut of a block of this size."""
+    """Return the log chance of one particular cut of a block of this size."""
     n_divisible = sum(len(block) > 1 for block in partition)
     return math.log(_chance_of_split(partition) / n_divisible) - math.log(2 ** (size - 1) - 1)

@@ -26,13 +26,13 @@ DETAILED_START = {"length_scale": 0.1, "noise_ratio": 1.0}
 @dataclass
 class Draws:
     tuned: Posterior
-    """On all rows, with the best partition."""
+    """This GP is tuned on all rows, with the best partition."""
     draws: list[Partition]
-    """The chain's state at each step after its burn-in."""
+    """These are the chain's state at each step after its burn-in."""
     notes: list[str] = field(default_factory=list)
 
     def candidates(self, n_models: int) -> list[Partition]:
-        """The best partition, then the others among `n_models` evenly spaced draws, commonest first."""
+        """Return the best partition, then the rest of `n_models` evenly spaced draws, commonest first."""
         spaced = np.linspace(len(self.draws) - 1, 0, min(n_models, len(self.draws))).round().astype(int)
         drawn = [partition for partition, _ in Counter(self.draws[k] for k in spaced).most_common()]
         return list(dict.fromkeys([kernel_of(self.tuned.model).partition, *drawn]))[:n_models]
@@ -88,7 +88,10 @@ class Exploration:
         return Draws(best, draws, [cut_short] if len(states) < self.n_steps else [])
 
     def _walk_on_part(self, plain: Posterior, start: Partition, affinity: Array, free: set[int]) -> Draws:
-        """On some rows and the `free` inputs. All rows then judge its best partition against singletons."""
+        """Walk on some rows and the `free` inputs.
+
+        All rows then judge its best partition against singletons.
+        """
         positions = kernel_of(plain.model).positions
         held = singletons(set(positions) - free)
         part = self._part_of(plain, held, singletons(free))
@@ -109,7 +112,7 @@ class Exploration:
         return Draws(tuned, [canonical(draw + held) for draw in found.draws], notes)
 
     def _part_of(self, plain: Posterior, held: Partition, free: Partition) -> Posterior:
-        """A GP of the `free` inputs on a sample of the rows, less the fitted effects of the `held`."""
+        """Return a GP of the `free` inputs on a sample of the rows, less the fitted effects of the `held`."""
         part = plain.observations.take(np.sort(self.rng.permutation(len(plain.a))[: self.max_rows]))
         if held:
             effects = (

@@ -9,13 +9,15 @@ from scipy.linalg import blas
 
 from hpsearch.gp.inputs import ColumnSelection, Inputs
 from hpsearch.gp.kernels import Kernel, Stationary
-from hpsearch.gp.kernels.metric import LONGEST_IN_STARTS, SHORTEST_IN_SPACINGS
+from hpsearch.gp.kernels.metric import MAX_SCALE_IN_STARTS, MIN_SCALE_IN_SPACINGS
 from hpsearch.gp.kernels.pullback import Pullback, Tiles, pullback_of
 from hpsearch.gp.problem import Array, Parameter
 
 Block = tuple[int, ...]
 Partition = tuple[Block, ...]
-"""Positions of columns, sorted within each block and by block, so that equal partitions compare equal."""
+"""A partition holds positions of columns, sorted within each block and by block, so that equal partitions
+compare equal.
+"""
 
 START_IN_DEVIATIONS = 1.5
 
@@ -56,7 +58,7 @@ class PartitionKernel(Kernel):
         return [_length_scale(names[j], self.units[j], gaps[j]) for j in self.positions]
 
     def over(self, partition: Partition) -> "PartitionKernel":
-        """With other blocks, which need not hold every input."""
+        """Return this kernel with other blocks, which need not hold every input."""
         other = copy.copy(self)
         other.partition = partition
         return other
@@ -112,7 +114,7 @@ class _Terms:
                 yield j, weight, np.multiply(square, slope, out=square)
 
     def _profile(self, block: Block, squares: Iterable[Array]) -> tuple[Array, ...]:
-        """Overwrites the first of the `squares`."""
+        """Evaluate the kernel of one block, overwriting the first of the `squares`."""
         shape, s = self.kernel.shape, reduce(np.ndarray.__iadd__, squares)
         if sum(self.farthest[j] for j in block) > shape.negligible:
             s.clip(0.0, shape.negligible, out=s)
@@ -132,8 +134,8 @@ def _length_scale(owner: str, unit: float, gap: float) -> Parameter:
     return Parameter(
         f"length_scale[{owner}]" if owner else "length_scale",
         start,
-        min(SHORTEST_IN_SPACINGS * float(gap), start / 2),
-        LONGEST_IN_STARTS * start,
+        min(MIN_SCALE_IN_SPACINGS * float(gap), start / 2),
+        MAX_SCALE_IN_STARTS * start,
         start,
         role="length_scale",
         owner=owner,

@@ -8,7 +8,7 @@ from hpsearch.gp.problem import Array
 
 
 def pair_affinity(X: Array, residuals: Array, positions: Sequence[int]) -> Array:
-    """For each pair of columns, by how well products of their trends and curvatures match the `residuals`.
+    """Score each pair of columns by how well products of their trends and curvatures match `residuals`.
 
     It falls as 1 / rank and averages 1, so that about half of the merges tried follow it.
     """
@@ -24,7 +24,7 @@ def pair_affinity(X: Array, residuals: Array, positions: Sequence[int]) -> Array
 
 
 def _trend_and_curvature(X: Array) -> Array:
-    """Of each column's mid-ranks, so that skew and stray values do not matter."""
+    """Return both from each column's mid-ranks, so that skew and extreme values do not matter."""
     ordered = np.sort(X, axis=0)
     ranks = [
         np.searchsorted(known, column) + np.searchsorted(known, column, side="right")

@@ -8,7 +8,7 @@ from hpsearch.gp.inference.loss import Loss
 from hpsearch.gp.linalg.factor import NotFactorisable, forward, mean_coefficients
 from hpsearch.gp.model import Model
 from hpsearch.gp.objectives import Objective, Score
-from hpsearch.gp.objectives.base import SMALLEST_VARIANCE
+from hpsearch.gp.objectives.base import MIN_SIGNAL_VARIANCE
 from hpsearch.gp.observations import Observations
 from hpsearch.gp.problem import Array
 
@@ -66,7 +66,7 @@ class ExactTerm:
         )
 
     def _information(self, score: Score, directions: Array) -> Array:
-        """The average information `u_i' Q u_j / 2`, with `u_i = (dK/dtheta_i) a`, in O(n^2).
+        """Return the average information `u_i' Q u_j / 2`, with `u_i = (dK/dtheta_i) a`, in O(n^2).
 
         Scaling `K` moves along the residual. Where the scale is profiled that direction is projected
         out, which gives the Schur complement.
@@ -75,7 +75,7 @@ class ExactTerm:
         white = forward(factor.L, directions.T, overwrite=True)
         residual = factor.white @ mean_coefficients(factor.moments)
         if self.loss.model.profiled:
-            squares = max(float(residual @ residual), SMALLEST_VARIANCE)
+            squares = max(float(residual @ residual), MIN_SIGNAL_VARIANCE)
             white -= residual[:, None] * (residual @ white / squares)
         else:
             white[:, -1] += residual

@@ -49,7 +49,7 @@ class Posterior(Conditioned):
 
     @classmethod
     def at(cls, loss: ExactLoss, theta: Array, evaluation: object = None) -> "Posterior":
-        """At a point of a search, reusing its `evaluation` if that was made there."""
+        """Condition at a point of a search, reusing its `evaluation` if that was made there."""
         values, term = loss.values_at(theta), evaluation.data if isinstance(evaluation, LossAt) else None
         if isinstance(term, ExactTerm) and term.score and term.loss is loss and (term.values == values).all():
             model, score = loss.model, term.score
@@ -59,7 +59,7 @@ class Posterior(Conditioned):
 
     @cached_property
     def factor(self) -> Factor:
-        """Cached, and so left out of a saved model, which would otherwise grow as n^2."""
+        """The factor is cached, and so left out of a saved model, which would otherwise grow as n^2."""
         while True:
             try:
                 gram = self.model.unit_covariance(self.values, self.observations, keep=False)
@@ -71,7 +71,7 @@ class Posterior(Conditioned):
         return Factor(L, self.model.mean.targets(observations.X, observations.y))
 
     def cross(self, X: Array) -> Array:
-        """Correlations, with a row for each query and a column for each training point."""
+        """Return correlations, with a row for each query and a column for each training point."""
         return self.model.correlations(self.values, X, self.observations.X)
 
     def mean(self, X: Array) -> Array:
@@ -99,7 +99,7 @@ class Posterior(Conditioned):
         return blas.dgemv(1.0, cross, self.a) + mean.basis(X) @ self.beta + mean.offset
 
     def _whitened(self, X: Array, cross: Array) -> tuple[Array, Array]:
-        """Square roots of the variance that the data explains, and of what learning the mean adds."""
+        """Return square roots of the variance that the data explains, and of what learning the mean adds."""
         factor = self.factor
         explained = blas.dtrsm(1.0, factor.L, cross, side=True, lower=True, trans_a=True, overwrite_b=True)
         if not self.beta.size:
@@ -121,7 +121,9 @@ class Posterior(Conditioned):
         return self.model.length_scales(self.values)
 
     def extended(self, added: Observations) -> "Posterior":
-        """With more settings and the same parameters, in O(n^2): the factor only gains rows."""
+        """Return the posterior with more settings and the same parameters, in O(n^2): the factor only gains
+        rows.
+        """
         n, observations = len(self.a), self.observations.followed_by(added)
         L = np.zeros((len(observations), len(observations)), order="F")
         L[:n, :n] = self.factor.L

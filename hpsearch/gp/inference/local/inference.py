@@ -18,7 +18,7 @@ from hpsearch.gp.inputs import varies
 from hpsearch.gp.linalg.factor import mean_coefficients
 from hpsearch.gp.linalg.threads import threads_for
 from hpsearch.gp.mean import Mean
-from hpsearch.gp.model import Model, least_jitter
+from hpsearch.gp.model import Model, min_jitter
 from hpsearch.gp.objectives import Objective
 from hpsearch.gp.observations import Observations
 from hpsearch.gp.predictive import Predictive
@@ -81,12 +81,12 @@ class Neighbourhoods(Approximation):
     def __init__(
         self, model: Model, observations: Observations, seed: int, *, n_neighbours: int, size: int, count: int
     ) -> None:
-        """Tuned on at most `count` neighbourhoods of `size` rows; predicts from `n_neighbours` rows."""
+        """Tune on at most `count` neighbourhoods of `size` rows, and predict from `n_neighbours` rows."""
         super().__init__(model, observations, seed)
         self.n_neighbours, self.size = n_neighbours, size
         self.count = min(count, -(-len(observations) // size))
         if len(observations) > max(size, n_neighbours):
-            self.model = model.with_least_noise(least_jitter(max(size, n_neighbours)))
+            self.model = model.with_min_noise(min_jitter(max(size, n_neighbours)))
 
     @property
     def approximates(self) -> bool:
@@ -100,8 +100,10 @@ class Neighbourhoods(Approximation):
         return LocalLoss(model, objective, residuals, self.neighbourhoods(values, count))
 
     def neighbourhoods(self, values: Array, count: int) -> list[NDArray[np.intp]]:
-        """Around random rows that no earlier one holds. Where the target is flat there is nothing to learn,
-        and a likelihood would be unbounded."""
+        """Place neighbourhoods around random rows that no earlier one holds.
+
+        Where the target is flat there is nothing to learn, and a likelihood would be unbounded.
+        """
         y = self.observations.y
         neighbours = Neighbours(self.model, values, self.observations.X)
         order = np.random.default_rng(self.seed).permutation(len(y))

@@ -36,12 +36,12 @@ class Neighbours:
         return np.hstack([numbers, *(axes.placed(X[:, j]) for j, axes in self.categories.items())])
 
     def around(self, row: int, count: int) -> NDArray[np.intp]:
-        """The rows nearest to one of them. For a few such questions a scan beats building a tree."""
+        """Return the rows nearest to one of them. For a few such questions a scan beats building a tree."""
         distances = cdist(self.points[row : row + 1], self.points, "sqeuclidean")[0]
         return np.sort(distances.argpartition(count - 1)[:count])
 
     def nearest(self, X: Array, count: int) -> NDArray[np.intp]:
-        """For each row of `X`, that many rows, nearest first."""
+        """Return that many rows for each row of `X`, nearest first."""
         points = self.placed(X)
         if not self.is_wide:
             return self._tree.query(points, count, eps=SLACK)[1].reshape(len(X), count)
@@ -62,7 +62,7 @@ class Neighbours:
 
     @cached_property
     def is_wide(self) -> bool:
-        """Whether so many inputs count that even the nearest rows are far away."""
+        """Return whether so many inputs count that even the nearest rows are far away."""
         spreads = self.points.var(axis=0)
         return bool(spreads.sum() ** 2 > MAX_AXES_FOR_TREE * (spreads**2).sum())
 
@@ -90,5 +90,5 @@ class _Categories:
 
 
 def _deviations(X: Array) -> dict[int, float]:
-    """Stand-ins for a kernel that has no length scales."""
+    """Return the standard deviations, which serve a kernel that has no length scales."""
     return {j: float(X[:, j].std()) for j in np.flatnonzero(np.ptp(X, axis=0)).tolist()}

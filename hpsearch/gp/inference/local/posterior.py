@@ -48,7 +48,7 @@ class LocalPosterior(ApproximatePosterior):
             return _joined([(batch.mean, batch.variance) for batch in batches])
 
     def covariance(self, X: Array) -> Array:
-        """Of the errors `f(X) - A y` under the full GP, where `A` holds each point's weights.
+        """Return that of the errors `f(X) - A y` under the full GP, where `A` holds each point's weights.
 
         That is `R - A k - k'A' + A K A'`: positive semi-definite, with the variances on its diagonal.
         """
@@ -80,7 +80,7 @@ class LocalPosterior(ApproximatePosterior):
             )
 
     def _batches(self, X: Array, without: NDArray[np.intp] | None = None) -> Iterator["_Queries"]:
-        """`without`: for each point, a row that must not be among its neighbours."""
+        """Yield batches of queries. `without` has, for each point, a row that must not be its neighbour."""
         for start in range(0, len(X), QUERIES_AT_ONCE):
             own = slice(start, start + QUERIES_AT_ONCE)
             rows = self.neighbours.nearest(X[own], self.n_neighbours + (without is not None))

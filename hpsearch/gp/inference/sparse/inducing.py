@@ -16,7 +16,7 @@ EXPLAINED = 1e-9  # of the prior variance: below this, rows are all equally well
 
 
 def inducing_points(model: Model, values: Array, X: Array, count: int, seed: int) -> Array:
-    """Rows of `X`, each drawn in proportion to the variance that the earlier ones leave unexplained.
+    """Return rows of `X`, each drawn in proportion to the variance that the earlier ones leave unexplained.
 
     This is the randomly pivoted Cholesky factorisation. It follows the data's density, unlike a greedy
     choice, which goes to outliers, and it asks only the kernel, so it serves categories and any metric.

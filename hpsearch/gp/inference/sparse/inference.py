@@ -7,10 +7,10 @@ from hpsearch.gp.inference.base import Inference, Setup, Tuning
 from hpsearch.gp.inference.sparse.inducing import inducing_points
 from hpsearch.gp.inference.sparse.loss import SparseLoss
 from hpsearch.gp.inference.sparse.posterior import SparsePosterior
-from hpsearch.gp.inference.sparse.summary import NOISE_OVER_JITTER, Summary
+from hpsearch.gp.inference.sparse.statistics import NOISE_OVER_JITTER, SufficientStatistics
 from hpsearch.gp.kernels import White
 from hpsearch.gp.linalg.factor import NotFactorisable
-from hpsearch.gp.model import Model, least_jitter
+from hpsearch.gp.model import Model, min_jitter
 from hpsearch.gp.objectives import LML, Objective
 from hpsearch.gp.observations import Observations, sample_of
 from hpsearch.gp.predictive import Predictive
@@ -79,8 +79,8 @@ class InducingPoints(Approximation):
     ) -> None:
         self.n_inducing = min(n_inducing, len(observations))
         self.n_tuning_rows = min(max(n_tuning_rows, n_inducing), len(observations))
-        least_noise = max(NOISE_OVER_JITTER * least_jitter(self.n_inducing), least_jitter(len(observations)))
-        super().__init__(model.with_least_noise(least_noise), observations, seed)
+        min_noise = max(NOISE_OVER_JITTER * min_jitter(self.n_inducing), min_jitter(len(observations)))
+        super().__init__(model.with_min_noise(min_noise), observations, seed)
         self.slow_to_descend = self.approximates  # the bound offers no curvature
 
     @property
@@ -100,7 +100,9 @@ class InducingPoints(Approximation):
         model, Z = self.model, self._points(values, self.n_inducing)
         while True:
             try:
-                return SparsePosterior(Summary.of(model, values, Z, self.observations), self.observations)
+                return SparsePosterior(
+                    SufficientStatistics.of(model, values, Z, self.observations), self.observations
+                )
             except NotFactorisable:
                 model = model.with_more_jitter()
 

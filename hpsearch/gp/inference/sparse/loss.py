@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from hpsearch.gp.inference.loss import Loss
-from hpsearch.gp.inference.sparse.summary import Summary, in_chunks, row_products
+from hpsearch.gp.inference.sparse.statistics import SufficientStatistics, in_chunks, row_products
 from hpsearch.gp.linalg.factor import NotFactorisable, triangular_inverse
 from hpsearch.gp.linalg.gram import TILE_WIDTH, symmetric
 from hpsearch.gp.model import Model
@@ -33,11 +33,11 @@ class SparseTerm:
     def __init__(self, loss: SparseLoss, values: Array) -> None:
         self.loss, self.value = loss, math.inf
         with suppress(NotFactorisable):
-            self.summary = Summary.of(loss.model, values, loss.Z, loss.observations)
-            self.value = self.summary.loss
+            self.statistics = SufficientStatistics.of(loss.model, values, loss.Z, loss.observations)
+            self.value = self.statistics.loss
 
     def derivatives(self, curvature: bool) -> tuple[Array, None]:
-        pullback = _BoundPullback(self.summary)
+        pullback = _BoundPullback(self.statistics)
         by_rows = sum(pullback.through_rows(part) for part in in_chunks(self.loss.observations))
         return (pullback.through_inducing_points() + by_rows)[self.loss.searched], None
 
@@ -51,34 +51,34 @@ class _BoundPullback:
     dLoss/dD_i     = (1 / D_i - a_i^2 / s2 - (R_ii - V_i E V_i') / D_i^2) / 2
     """
 
-    def __init__(self, summary: Summary) -> None:
-        self.summary, self.features = summary, summary.features
-        self.model, self.values = self.features.model, self.features.values
-        self.c, self.b = summary.coefficients()
-        inverse = lapack.dlauum(triangular_inverse(summary.root), lower=True, overwrite_c=True)[0]
+    def __init__(self, statistics: SufficientStatistics) -> None:
+        self.statistics, self.basis = statistics, statistics.basis
+        self.model, self.values = self.basis.model, self.basis.values
+        self.c, self.b = statistics.coefficients()
+        inverse = lapack.dlauum(triangular_inverse(statistics.root), lower=True, overwrite_c=True)[0]
         self.E = np.asfortranarray(np.eye(len(inverse)) - symmetric(inverse))
 
     def through_inducing_points(self) -> Array:
-        summary, inverse_root = self.summary, self.features.inverse_root
-        W = blas.dtrmm(1.0, summary.root, np.tril(summary.root), side=True, lower=True, trans_a=True)
-        W += np.outer(self.b, self.b / summary.scale) - self.E - np.eye(len(W))
+        statistics, inverse_root = self.statistics, self.basis.inverse_root
+        W = blas.dtrmm(1.0, statistics.root, np.tril(statistics.root), side=True, lower=True, trans_a=True)
+        W += np.outer(self.b, self.b / statistics.scale) - self.E - np.eye(len(W))
         W = blas.dtrmm(0.5, inverse_root, W, side=True, lower=True, overwrite_b=True)
         W = blas.dtrmm(1.0, inverse_root, W, lower=True, trans_a=True, overwrite_b=True)
-        by_kernel = self.model.gram(self.values, self.features.Z).gradient(W)
-        return np.concatenate([by_kernel, np.zeros(self.model.noise.n_values), [summary.scale_slope]])
+        by_kernel = self.model.gram(self.values, self.basis.Z).gradient(W)
+        return np.concatenate([by_kernel, np.zeros(self.model.noise.n_values), [statistics.scale_slope]])
 
     def through_rows(self, part: Observations) -> Array:
-        model, values, scale = self.model, self.values, self.summary.scale
+        model, values, scale = self.model, self.values, self.statistics.scale
         noise = model.unit_noise(values, part)
-        cross = self.features.cross(part.X, keep=True)
-        V = self.features.whiten(cross)
+        cross = self.basis.cross(part.X, keep=True)
+        V = self.basis.whiten(cross)
         a = (model.mean.targets(part.X, part.y) @ self.c - blas.dgemv(1.0, V, self.b)) / noise
         W = blas.dgemm(1.0, V, self.E)
         variance = model.diagonal(values, part.X) - row_products(W, V)
         by_noise = (1 / noise - a**2 / scale - variance / noise**2) / 2
         W /= noise[:, None]
         W = blas.dger(1 / scale, a, self.b, a=W, overwrite_a=True)
-        W = blas.dtrmm(-1.0, self.features.inverse_root, W, side=True, lower=True, overwrite_b=True)
+        W = blas.dtrmm(-1.0, self.basis.inverse_root, W, side=True, lower=True, overwrite_b=True)
         by_kernel = cross.gradient(W) + self._through_diagonal(part.X, 0.5 / noise)
         return np.concatenate([by_kernel, model.unit_noise_derivatives(values, part) @ by_noise])
 

@@ -20,17 +20,17 @@ NOISE_OVER_JITTER = 100.0
 
 
 @dataclass(frozen=True)
-class Features:
+class InducingBasis:
     """The map from points to rows of `V`."""
 
     model: Model
     values: Array
     Z: Array
     inverse_root: Array
-    """`inv(L)`."""
+    """This is `inv(L)`."""
 
     @classmethod
-    def of(cls, model: Model, values: Array, Z: Array) -> "Features":
+    def of(cls, model: Model, values: Array, Z: Array) -> "InducingBasis":
         matrix = model.gram(values, Z, keep=False).matrix
         prior = model.diagonal(values, Z)
         diagonal_of(matrix)[:] = prior + prior.mean() * model.jitter / NOISE_OVER_JITTER
@@ -43,35 +43,35 @@ class Features:
         return blas.dtrmm(1.0, self.inverse_root, cross.matrix, side=1, lower=1, trans_a=1, overwrite_b=1)
 
     def unexplained(self, X: Array, V: Array) -> Array:
-        """The prior variance at each point that the inducing points do not account for."""
+        """Return the prior variance at each point that the inducing points do not account for."""
         return self.model.diagonal(self.values, X) - row_products(V, V)
 
 
 @dataclass(frozen=True)
-class Summary:
-    features: Features
+class SufficientStatistics:
+    basis: InducingBasis
     root: Array
-    """The lower Cholesky factor of `B`."""
+    """This is the lower Cholesky factor of `B`."""
     white: Array
-    """`inv(root) V' inv(D) [F, y]`."""
+    """This is `inv(root) V' inv(D) [F, y]`."""
     moments: Array
-    """`[F, y]' inv(C) [F, y]`."""
+    """This is `[F, y]' inv(C) [F, y]`."""
     loss: float
-    """Minus the bound: `-log N(r | 0, s2 C) + sum(unexplained / D) / 2`."""
+    """This is minus the bound: `-log N(r | 0, s2 C) + sum(unexplained / D) / 2`."""
     scale: float
-    """`s2`, as given or in closed form. The last term of the bound does not depend on it."""
+    """This is `s2`, as given or in closed form. The last term of the bound does not depend on it."""
     scale_slope: float
 
     @classmethod
-    def of(cls, model: Model, values: Array, Z: Array, observations: Observations) -> "Summary":
-        features = Features.of(model, values, Z)
+    def of(cls, model: Model, values: Array, Z: Array, observations: Observations) -> "SufficientStatistics":
+        basis = InducingBasis.of(model, values, Z)
         B = np.eye(len(Z), order="F")
         projected = squares = np.zeros(())
         log_determinant = penalty = 0.0
         for part in in_chunks(observations):
             noise = model.unit_noise(values, part)
-            V = features.whiten(features.cross(part.X))
-            penalty += float(features.unexplained(part.X, V) @ (0.5 / noise))
+            V = basis.whiten(basis.cross(part.X))
+            penalty += float(basis.unexplained(part.X, V) @ (0.5 / noise))
             log_determinant += float(np.log(noise).sum())
             V *= (weights := noise[:, None] ** -0.5)
             targets = weights * model.mean.targets(part.X, part.y)
@@ -88,12 +88,10 @@ class Summary:
             len(observations),
             model.given_scale(values),
         )
-        return cls(
-            features, root, white, moments, value + penalty + observations.replicate_loss, scale, slope
-        )
+        return cls(basis, root, white, moments, value + penalty + observations.replicate_loss, scale, slope)
 
     def coefficients(self) -> tuple[Array, Array]:
-        """`c = [-beta, 1]`, and the posterior mean `b` of the features' weights."""
+        """Return `c = [-beta, 1]`, and the posterior mean `b` of the features' weights."""
         c = mean_coefficients(self.moments)
         return c, backward(self.root, self.white @ c)
 
