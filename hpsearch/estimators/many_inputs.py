@@ -96,7 +96,8 @@ class KPLSRegressor(GPRegressor):
 
     def _parts(self) -> dict[str, Any]:
         require_count("n_extra", self.n_extra, 0)
-        inference = TaylorPoints(self.n_extra, self.extra_step) if self.n_extra else Exact()
+        points = TaylorPoints(self.n_extra or 1, self.extra_step)  # which checks the step, used or not
+        inference = points if self.n_extra else Exact()
         return {"input_map": PLS(self.n_components, refine=self.refine), "inference": inference}
 
 

@@ -48,6 +48,8 @@ class Part:
 
     def __repr__(self) -> str:
         defaults = inspect.signature(type(self)).parameters
-        given = [(name, v) for name, v in self._arguments().items() if v is not defaults[name].default]
-        shown = (f"{name}={v.tolist() if isinstance(v, np.ndarray) else v!r}" for name, v in given)
+        texts = {
+            k: repr(v.tolist() if isinstance(v, np.ndarray) else v) for k, v in self._arguments().items()
+        }
+        shown = (f"{name}={v!r}" for name, v in plain.items() if repr(v) != repr(defaults[name].default))
         return f"{type(self).__name__}({', '.join(shown)})"

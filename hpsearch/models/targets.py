@@ -42,7 +42,9 @@ def match_targets(values: Any, names: list[str], what: str = "y") -> list[Any]:
 
 def match_errors(noise_variance: Any, names: list[str]) -> list[Any]:
     """Known errors have a column for each target, or are the same for all."""
-    if _rectangular(noise_variance, "noise_variance").ndim == 2:
+    if (errors := _rectangular(noise_variance, "noise_variance")).ndim == 2:
+        if len(names) == 1 < errors.shape[1] and names[0] not in getattr(noise_variance, "columns", ()):
+            raise InputError("noise_variance takes one value per row. Pass gradients by name: gradients=...")
         return match_targets(noise_variance, names, "noise_variance")
     return [noise_variance] * len(names)
 

@@ -125,6 +125,7 @@ class Posterior(Conditioned):
         rows.
         """
         n, observations = len(self.a), self.observations.followed_by(added)
+        added = observations.take(np.arange(n, len(observations)))  # now with their share of any pooled noise
         L = np.zeros((len(observations), len(observations)), order="F")
         L[:n, :n] = self.factor.L
         L[n:, :n] = below = forward(self.factor.L, self.cross(added.X).T).T

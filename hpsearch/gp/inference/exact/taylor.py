@@ -42,14 +42,14 @@ class TaylorPoints(Exact):
     uses_gradients = True
 
     def __init__(self, n_extra: int = 1, extra_step: float = 1e-4) -> None:
+        require_count("n_extra", n_extra, 1)
+        require_number("extra_step", extra_step, 1e-6, 0.1)
         self.n_extra = n_extra
         self.extra_step = extra_step
 
     def observe(
         self, observations: Observations, setting: NDArray[np.intp], gradients: Array | None, ranges: Array
     ) -> Observations:
-        require_count("n_extra", self.n_extra, 1)
-        require_number("extra_step", self.extra_step, 1e-6, 0.1)
         if gradients is None:
             raise InputError(
                 "n_extra makes points from gradients: pass fit(X, y, gradients=...), or n_extra=0."
