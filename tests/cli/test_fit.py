@@ -109,7 +109,7 @@ def test_selecting_the_structure_reports_a_held_out_score(run, spectra):
         ("--target yeld", "Did you mean 'yield'"),
         ("--model matern", "Unknown model"),
         ("--sampler tpee", "Did you mean 'tpe'"),
-        ("--transform sqrt", "sqrt"),
+        ("--transform cube", "cube"),
         ("--start-from absent.npz", "absent.npz"),
         ("--start-from absent.db", "absent.db"),
         ("--study a", "--start-from"),

@@ -189,8 +189,9 @@ def test_a_first_call_is_warm_up_and_not_cost(compare, monkeypatch):
             seconds[0] = 1000.0
             return super().score(*arguments)
 
-    monkeypatch.setattr("hpsearch.gp.trace.clock", lambda: seconds[0])
-    monkeypatch.setattr("hpsearch.comparison.pipeline.write", lambda model, file: None)
+    for module in ("gp.trace", "models.fit"):
+        monkeypatch.setattr(f"hpsearch.{module}.clock", lambda: seconds[0])
+    monkeypatch.setattr("hpsearch.comparison.pipeline.write_model", lambda model, file: None)
     assert compare(objectives=SlowToStart()).runs["seconds"].tolist() == [0] * 4
     assert seconds == [1000.0]
 

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from math import comb
 
 import numpy as np
@@ -12,7 +13,7 @@ from hpsearch.gp.maps import Curves, bases
 from hpsearch.gp.maps.curves import ProjectedCurve, Projection
 
 X = np.random.default_rng(0).normal(size=(15, 13)).cumsum(axis=1)
-INPUTS = Inputs.of(X, X[:, 0])
+INPUTS = replace(Inputs.of(X, X[:, 0]), kinds=["number"] * 13)
 CURVE = list(range(1, 13))
 
 

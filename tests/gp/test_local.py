@@ -61,7 +61,7 @@ def test_neighbours_are_the_rows_that_the_kernel_finds_most_alike(most_axes, mon
     monkeypatch.setattr("hpsearch.gp.inference.local.neighbours.MAX_AXES_FOR_TREE", most_axes)
     model, rows = model_and_rows()
     values = np.array([0.1, 3.0, 0.8])
-    neighbours = Neighbours(model.kernel, values, rows.X)
+    neighbours = Neighbours(model, np.append(values, [0.1, 1.0]), rows.X)
     distances = np.sqrt(np.abs(-2 * np.log(covariance(model.kernel, values, rows.X))))
     assert set(neighbours.around(7, 20)) == set(distances[7].argsort()[:20])
     found = np.take_along_axis(distances, neighbours.nearest(rows.X, 20), axis=1)
@@ -70,7 +70,7 @@ def test_neighbours_are_the_rows_that_the_kernel_finds_most_alike(most_axes, mon
 
 def test_rows_of_one_category_among_many_find_each_other():
     model, rows = model_and_rows(levels=40)
-    neighbours = Neighbours(model.kernel, np.array([100.0, 100.0, 0.3]), rows.X)
+    neighbours = Neighbours(model, np.array([100.0, 100.0, 0.3, 0.1, 1.0]), rows.X)
     own = np.flatnonzero(rows.X[:, 2] == rows.X[0, 2])
     assert set(neighbours.nearest(rows.X[:1], len(own))[0]) == set(own)
 

@@ -43,13 +43,17 @@ def exact_loss(kernel=KERNELS["matern52"], objective=LML, n=150, known=False, **
     return ExactLoss(Model.of(kernel, inputs, rows, **options), objective(), rows)
 
 
+def bound_of(exact, Z):
+    return SparseLoss(exact.model, exact.objective, exact.observations, Z)
+
+
 @pytest.mark.parametrize("kernel", KERNELS)
 @pytest.mark.parametrize(
     "options", [{}, {"known": True, "mean": "linear"}, {"signal_variance": 2.0, "mean": "zero"}]
 )
 def test_the_gradient_matches_finite_differences(kernel, options):
     exact = exact_loss(KERNELS[kernel], MAP, **options)
-    loss = SparseLoss(exact, exact.observations.X[::7])
+    loss = bound_of(exact, exact.observations.X[::7])
     theta = loss.start + np.random.default_rng(1).uniform(-0.5, 0.5, len(loss.start))
     central = (approx_fprime(theta, loss.value, 1e-5) + approx_fprime(theta, loss.value, -1e-5)) / 2
     np.testing.assert_allclose(loss.value_and_grad(theta)[1], central, rtol=1e-5, atol=1e-5)
@@ -60,11 +64,11 @@ def test_the_gradient_matches_finite_differences(kernel, options):
 def test_the_bound_tightens_until_it_is_the_exact_loss(kernel, known):
     exact = exact_loss(KERNELS[kernel], known=known)
     X, theta = exact.observations.X, exact.start
-    bounds = [SparseLoss(exact, X[::step]).value(theta) for step in (16, 4, 2, 1)]
+    bounds = [bound_of(exact, X[::step]).value(theta) for step in (16, 4, 2, 1)]
     assert (np.diff(bounds) < 0).all()
     value, gradient = exact.value_and_grad(theta)
     assert bounds[-1] == pytest.approx(value, abs=1e-7)
-    np.testing.assert_allclose(SparseLoss(exact, X).value_and_grad(theta)[1], gradient, atol=1e-6)
+    np.testing.assert_allclose(bound_of(exact, X).value_and_grad(theta)[1], gradient, atol=1e-6)
 
 
 def test_the_bound_and_the_posterior_match_the_dense_formulas():
@@ -105,7 +109,7 @@ def test_memory_does_not_grow_with_the_rows():
     peaks = []
     for n in (1000, 10_000):
         exact = exact_loss(n=n)
-        loss = SparseLoss(exact, exact.observations.X[:: n // 50])
+        loss = bound_of(exact, exact.observations.X[:: n // 50])
         tracemalloc.start()
         loss.value_and_grad(loss.start)
         peaks.append(tracemalloc.get_traced_memory()[1])
@@ -116,8 +120,8 @@ def test_memory_does_not_grow_with_the_rows():
 def test_inducing_points_reach_a_small_distant_cluster():
     rng = np.random.default_rng(0)
     X = np.vstack([rng.normal(0, 0.1, (700, 2)), rng.normal(20, 0.1, (3, 2))])
-    kernel = kernels.RBF([1.0, 1.0]).bind(Inputs.of(X, X[:, 0]))
+    model = Model.of(kernels.RBF([1.0, 1.0]), Inputs.of(X, X[:, 0]), observe(X, X[:, 0])[0])
     for seed in range(5):
-        Z = inducing_points(kernel, np.ones(2), X, 48, seed)
+        Z = inducing_points(model, model.values_of({}), X, 48, seed)
         assert len(np.unique(Z, axis=0)) == 48
         assert Z.max() > 10

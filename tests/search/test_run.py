@@ -191,6 +191,7 @@ def test_params_come_from_a_dict_a_study_or_a_model():
     [
         (lambda: {"p0": math.nan}, "'p0' must be"),
         (lambda: {"p0": "big"}, "'p0' must be"),
+        (lambda: {"p0": -1.0}, "'p0' must be"),
         (lambda: SimpleNamespace(fit=None), "unfitted"),
         (optuna.create_study, "no complete trial"),
         (lambda: optuna.create_study(directions=["minimize"] * 2), "several objectives"),
@@ -198,4 +199,4 @@ def test_params_come_from_a_dict_a_study_or_a_model():
 )
 def test_a_bad_start_is_refused(start, hint):
     with pytest.raises(InputError, match=hint):
-        params_from(start())
+        run_search(Bowl(), "gradient", start=params_from(start()))

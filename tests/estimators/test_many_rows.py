@@ -132,7 +132,7 @@ def test_a_target_that_is_flat_in_most_places(model):
 
 
 def test_a_slipped_decimal_is_set_aside_though_only_a_sample_is_scored(model, monkeypatch):
-    monkeypatch.setattr(LocalPosterior, "most_left_out", 30)
+    monkeypatch.setattr(LocalPosterior, "max_left_out", 30)
     row = int(y.argmax())
     with pytest.warns(HpsearchWarning, match=f"row {row} "):
         model.fit(X, np.where(np.arange(600) == row, 100 * y, y))
@@ -140,7 +140,7 @@ def test_a_slipped_decimal_is_set_aside_though_only_a_sample_is_scored(model, mo
 
 
 def test_scores_and_intervals_can_rest_on_a_sample(monkeypatch):
-    monkeypatch.setattr(LocalPosterior, "most_left_out", 300)
+    monkeypatch.setattr(LocalPosterior, "max_left_out", 300)
     model = clone(SMALL["local"]).fit(X, y)
     assert model.loo()["mean"].notna().sum() == 300
     assert 0.92 < coverage(model) < 0.98
@@ -225,7 +225,7 @@ def test_both_are_models_of_a_comparison(tmp_path):
         (SparseGPRegressor(0), "n_inducing"),
         (SparseGPRegressor(5001), "limited to 5,000"),
         (SparseGPRegressor(n_tuning_rows=0.5), "n_tuning_rows"),
-        (LocalGPRegressor(n_neighbours=3, mean="linear"), "n_neighbours.*at least 5"),
+        (LocalGPRegressor(n_neighbours=3, mean="linear"), "n_neighbours.*from 5 to"),
         (LocalGPRegressor(n_neighbours=10**6), "n_neighbours"),
         (LocalGPRegressor(neighbourhood_size=6000), "limited to"),
         (LocalGPRegressor(n_neighbourhoods="all"), "n_neighbourhoods"),

@@ -56,7 +56,7 @@ def test_a_chain_on_part_of_a_table_finds_the_pair_and_says_so():
 
 
 def test_a_timeout_cuts_the_chain_short_and_says_so():
-    model = AdditiveGPRegressor(10**9, timeout=0.1).fit(*problems.friedman().sample(30))
+    model = AdditiveGPRegressor(10**6, timeout=0.1).fit(*problems.friedman().sample(30))
     assert "time ran out" in " ".join(model.notes_)
 
 

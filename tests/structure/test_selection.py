@@ -1,5 +1,7 @@
 import pickle
+import time
 from itertools import count
+from types import SimpleNamespace
 
 import numpy as np
 import optuna
@@ -16,9 +18,10 @@ from hpsearch import (
     samplers,
     select_structure,
 )
+from hpsearch.gp import trace
 from hpsearch.models import evaluate
 from hpsearch.search.samplers.pheromones import Decision
-from hpsearch.structure import problem
+from hpsearch.structure import colony, problem
 
 BB7 = problems.bb7()
 X, y = BB7.published()
@@ -82,10 +85,11 @@ def test_the_model_saves_and_the_result_pickles(selection, tmp_path):
 
 @pytest.mark.parametrize("sampler", ["ants", "tpe", "random", optuna.samplers.RandomSampler(0)])
 def test_no_structure_is_fitted_twice(sampler, fits):
-    colony = {"revisit": True} if sampler == "ants" else None
-    found = select_structure(X_TINY, y, **TINY, sampler=sampler, colony=colony, n_trials=25)
+    settings = {"revisit": True} if sampler == "ants" else None
+    found = select_structure(X_TINY, y, **TINY, sampler=sampler, colony=settings, n_trials=25)
     assert found.history["repeat"].any()
-    assert len(fits) == len({structure for structure, _ in fits}) == found.n_explored
+    searched = [structure for structure, _ in fits[:-1]]  # the last fit is the winner's, as the model
+    assert len(searched) == len(set(searched)) == found.n_explored
 
 
 @pytest.mark.parametrize(("keep", "possible"), [(None, 21), ("x4", 11), ("f", 20)])
@@ -116,10 +120,11 @@ def test_the_constraints_of_the_manual_hold(sampler):
     assert found.n_possible == 2**3 * (1 + 2 * 5) * 2 * 2
 
 
-def test_the_colony_starts_from_the_published_loads_and_deposits_q2():
-    sampler = samplers.make("ants", n_ants=5, rho_global=1.0)
+def test_the_colony_starts_from_the_published_loads_and_deposits_q2(monkeypatch):
+    sampler, colonies, make = samplers.make("ants", n_ants=5, rho_global=1.0), [], colony.sampler_for
+    monkeypatch.setattr(colony, "sampler_for", lambda *given: colonies.append(make(*given)) or colonies[-1])
     found = select(5, sampler=sampler, colony={"dop_scalars": 4, "dop_curves": 2}, keep="x4")
-    pheromones = found.study.sampler.pheromones(found.study)
+    pheromones = colonies[-1].pheromones(found.study)
 
     def initial(name, distribution):
         return pheromones.on_links(None, Decision(name, distribution, np.inf))[1]
@@ -218,7 +223,7 @@ def test_a_stored_search_is_reused_and_extended(sampler, tmp_path, fits):
     fits.clear()
     resumed = select(24, **options)
     assert proposals(resumed) == proposals(whole)
-    assert len(fits) == whole.n_explored - first.n_explored + (first.q2 == whole.q2)
+    assert len(fits) == whole.n_explored - first.n_explored + 1
     assert select(24, **options).model.q2_ == pytest.approx(whole.q2)
     assert len(select(3, random_state=1, **options).study.trials) == 3
 
@@ -230,7 +235,7 @@ def test_parallel_ants_walk_as_serial_ones_do():
 def test_the_time_limit_ends_the_search(monkeypatch):
     assert select(timeout=1e-9).n_explored == 1
     ticks = count()
-    monkeypatch.setattr(exploration, "time", type("Clock", (), {"time": staticmethod(lambda: next(ticks))}))
+    monkeypatch.setattr(trace, "time", SimpleNamespace(**vars(time) | {"monotonic": lambda: next(ticks)}))
     assert 1 < select(1000, timeout=10).n_explored <= 10
 
 

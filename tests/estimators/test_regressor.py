@@ -130,7 +130,7 @@ def test_a_start_is_matched_by_column_name(model):
         ({"noise": -1}, "at least 0"),
         ({"noise": [1.0] * 60}, r"fit\(X, y, noise_variance"),
         ({"signal_variance": 0}, "positive"),
-        ({"target_transform": "sqrt"}, "Unknown target_transform"),
+        ({"target_transform": "cube"}, "Unknown target_transform"),
         ({"n_trials": 0}, "n_trials"),
     ],
 )
@@ -237,7 +237,7 @@ def test_a_one_column_table_is_one_target_of_a_study():
         (lambda gp: GPRegressor().fit(np.ma.masked_greater(X.to_numpy(), 100), y), "missing"),
         (lambda gp: GPRegressor().fit(X, np.ma.masked_greater(y.to_numpy(), 60)), "missing"),
         (lambda gp: GPRegressor().fit(np.arange(60).astype("M8[D]")[:, None], y), "array of dates"),
-        (lambda gp: objectives.CLML(n_subsets=2.5), "at least one subset"),
+        (lambda gp: objectives.CLML(n_subsets=2.5), "1 to 10,000 subsets"),
         (lambda gp: objectives.KFold(seed=None), "whole seed"),
     ],
 )

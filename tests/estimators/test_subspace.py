@@ -21,8 +21,8 @@ def test_subsets_are_disjoint_and_weighted_by_size_and_dimension(average):
 
 def test_each_subset_has_its_own_principal_components(average):
     member = average.members[2]
-    axes = PCA(4).fit(member.table.X[member.rows] / X.std(axis=0)).components_
-    np.testing.assert_allclose(np.abs(member.projection.T * X.std(axis=0)), np.abs(axes), atol=1e-8)
+    axes = PCA(4).fit(member.X[member.rows] / X.std(axis=0)).components_
+    np.testing.assert_allclose(np.abs(member.input_map.matrix.T * X.std(axis=0)), np.abs(axes), atol=1e-8)
 
 
 def test_the_moments_are_those_of_draws_from_the_mixture(average):
@@ -40,15 +40,15 @@ def test_leave_one_out_equals_a_refit_without_the_row(average):
     first, *others = average.members
     gp, row = first.gp, first.rows[0]
     rest = Posterior(gp.model, gp.values, gp.observations.take(np.arange(1, len(first.rows))))
-    means = [rest.mean(gp.observations.X[:1]), *(other.mean(first.table.X[[row]]) for other in others)]
+    means = [rest.mean(gp.observations.X[:1]), *(other.mean(first.X[[row]]) for other in others)]
     assert average.left_out()[0][row] == pytest.approx(average.weights @ np.ravel(means))
 
 
 def test_a_study_chooses_the_settings_left_open():
     model = SubspaceGPRegressor(projection=None, eta=None, n_trials=12).fit(X, y)
     best = model.study_.best_params
-    assert set(best) == {"n_subsets", "n_dimensions", "pca_odds", "eta"}
-    assert model.settings_["n_subsets"] == round(best["n_subsets"])
+    assert set(best) == {"n_subsets", "n_dimensions", "projection", "eta"}
+    assert model.settings_ == best
     assert model.objective_value_ == pytest.approx((1 - model.q2_) * y.var())
     given = SubspaceGPRegressor(**model.settings_).fit(X, y)
     np.testing.assert_allclose(given.predict(X), model.predict(X))

@@ -8,6 +8,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import hpsearch
 from hpsearch import AdditiveGPRegressor, InputError, KPLSRegressor, SubspaceGPRegressor, problems
+from hpsearch.estimators.catalogue import with_options
 
 MODELS = {
     "kpls": KPLSRegressor(),
@@ -32,9 +33,7 @@ def mixed_table(n, seed):
     ids=["kpls", "subspace", "additive"],
 )
 def test_scikit_learn_checks(model):
-    check_estimator(
-        clone(model).set_params(**{"outliers": "keep"} if hasattr(model, "outliers") else {}), on_skip=None
-    )
+    check_estimator(with_options(model, outliers="keep"), on_skip=None)
 
 
 @each_model

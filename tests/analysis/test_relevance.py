@@ -8,6 +8,7 @@ from hpsearch.analysis.collinearity import find_groups
 from hpsearch.analysis.dropping import DropCheck
 from hpsearch.analysis.probe import Probe
 from hpsearch.estimators.catalogue import make_model
+from hpsearch.models import evaluate
 
 
 def uniform(n, names, seed=0):
@@ -240,14 +241,14 @@ def test_no_fold_sees_the_rows_it_is_tested_on(monkeypatch):
     X = uniform(40, "abc").loc[np.repeat(range(40), 2)].reset_index(drop=True)
     y, batches = X["a"] + noise(80), np.arange(80) // 8
     model = GPRegressor(start_from=fitted(X, y), sampler=None).fit(X, y)
-    seen, fit = [], GPRegressor.fit
+    seen, fit = [], evaluate.fit
 
-    def recording(self, X, y):
-        assert self.start_from is None
-        seen.append(set(y))
-        return fit(self, X, y)
+    def recording(spec, data, options):
+        assert not options.start
+        seen.append(set(data.y))
+        return fit(spec, data, options)
 
-    monkeypatch.setattr(GPRegressor, "fit", recording)
+    monkeypatch.setattr(evaluate, "fit", recording)
     model.drop_check(groups=batches)
     unseen = {frozenset(np.flatnonzero(~y.isin(rows))) for rows in seen}
     assert sorted(row for rows in unseen for row in rows) == list(range(80))

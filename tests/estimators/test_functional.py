@@ -113,11 +113,11 @@ def test_ignored_and_constant_inputs_have_no_effect():
 
 
 def test_a_columns_length_scale_is_how_far_it_alone_must_move(model):
-    posterior, rows = model.fits_[0].posterior, X.to_numpy()[:1]
+    gp, features, rows = model.fits_[0].gp, model.fits_[0].input_map.apply, X.to_numpy()[:1]
     moved = [rows + model.length_scales_[j] * np.eye(34)[j] for j in (0, 2, 7)]
-    at = np.argmax(posterior.cross(rows))
+    at = np.argmax(gp.cross(features(rows)))
     matern_at_one = (1 + 5**0.5 + 5 / 3) * np.exp(-(5**0.5))
-    assert posterior.cross(np.vstack(moved))[:, at] == pytest.approx(matern_at_one)
+    assert gp.cross(features(np.vstack(moved)))[:, at] == pytest.approx(matern_at_one)
 
 
 def test_leave_one_out_matches_refits(model):
