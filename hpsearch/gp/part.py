@@ -48,8 +48,6 @@ class Part:
 
     def __repr__(self) -> str:
         defaults = inspect.signature(type(self)).parameters
-        texts = {
-            k: repr(v.tolist() if isinstance(v, np.ndarray) else v) for k, v in self._arguments().items()
-        }
+        plain = {k: v.tolist() if isinstance(v, np.ndarray) else v for k, v in self._arguments().items()}
         shown = (f"{name}={v!r}" for name, v in plain.items() if repr(v) != repr(defaults[name].default))
         return f"{type(self).__name__}({', '.join(shown)})"
