@@ -28,22 +28,42 @@ MAX_TESTED = 400
 
 @dataclass(frozen=True)
 class DropCheck:
-    """The result of `drop_check`; as text, its finding in plain sentences."""
+    """This is the result of a model's `drop_check`. It prints as plain sentences.
+
+    Attributes
+    ----------
+    kept, dropped : list of str
+        The inputs, as chosen on all rows. Each fold made its own choice.
+    loses_accuracy : bool or None
+        Whether leaving the inputs out raises the error. It is None when the folds cannot tell.
+    change : float
+        The change in held-out error, as a share of it: 0.1 is 10% worse.
+    interval : pair of float
+        The 95% confidence interval of `change`.
+    folds : DataFrame
+        For each fold, n_train, n_test, dropped, rmse_all and rmse_kept. It is empty if nothing was
+        tested.
+    remark : str
+        How the check was made, or why it was not.
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> X, y = hpsearch.problems.friedman(6).sample(80, noise=0.5)
+    >>> print(hpsearch.GPRegressor().fit(X, y).drop_check())
+    Leaving out 1 of the 6 inputs (x5) ...
+    """
 
     kept: list[str]
     dropped: list[str]
-    """As chosen on all rows. Each fold made its own choice."""
     folds: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
-    """One row per fold: n_train, n_test, dropped, rmse_all, rmse_kept. Empty if nothing was tested."""
     change: float = np.nan
-    """Of the held-out error, as a share of it: 0.1 is 10% worse."""
     interval: tuple[float, float] = (np.nan, np.nan)
-    """95% confidence in `change`."""
     remark: str = ""
 
     @property
     def loses_accuracy(self) -> bool | None:
-        """None when the folds cannot tell, or there were none."""
+        """This is None when the folds cannot tell, or there were none."""
         if not self.dropped or self.interval[1] <= TOLERANCE:
             return False
         return True if self.interval[0] > 0 else None

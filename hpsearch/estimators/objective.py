@@ -116,5 +116,27 @@ class GPObjective(ExactLoss):
             return super().evaluate(theta)
 
     def value_and_grad(self, theta: Array) -> tuple[float, Array]:
+        """Evaluate the objective and its gradient, as `scipy.optimize.minimize(jac=True)` asks for them.
+
+        Parameters
+        ----------
+        theta : ndarray of shape (n_parameters,)
+            The logarithms of the parameters, as in `start`.
+
+        Returns
+        -------
+        value : float
+            The loss, which is infinite where the covariance cannot be factorised.
+        gradient : ndarray of shape (n_parameters,)
+            Its derivatives in `theta`.
+
+        Examples
+        --------
+        >>> import hpsearch
+        >>> objective = hpsearch.GPObjective(*hpsearch.problems.example(n=30))
+        >>> value, gradient = objective.value_and_grad(objective.start)
+        >>> gradient.shape
+        (6,)
+        """
         with threads_for(self.n_rows):
             return super().value_and_grad(theta)

@@ -43,19 +43,52 @@ def suggest(
     acquisition: str | rules.Acquisition = "ei",
     level: float = 0.95,
 ) -> pd.DataFrame:
-    """The next `n` experiments, most promising first, with <target>_mean, _std, _lower and _upper.
+    """Propose the next experiments, the most promising first.
 
-    None has been measured, and each is chosen in the light of those before it. What else the reader
-    should know is in `.attrs["notes"]`.
+    None of them has been measured, and each is chosen in the light of those before it.
 
-    candidates: a table to choose rows from, whose index and other columns are kept.
-    bounds: by input, (low, high), one value to hold it at, or the categories allowed. They default to
-        what has been measured; with `candidates`, they leave out the rows beyond them.
-    steps: by input, the multiple to keep to, or 0 for any value. Whole numbers stay whole by default.
-    sums: lists of inputs whose sum must stay as in the table. By default they are found; [] for none.
-    model: a name, a kernel or an estimator to fit. A fitted one is used as it is, and needs no X and y.
-    acquisition: "ei", "gp-ucb", "rgp-ucb", "irgp-ucb" or a rule.
-    level: of the interval, which is that of a new measurement.
+    Parameters
+    ----------
+    X : DataFrame or array of shape (n_rows, n_inputs), optional
+        The experiments so far. A fitted `model` needs neither `X` nor `y`.
+    y : array of shape (n_rows,), optional
+        What they measured.
+    direction : {"maximize", "minimize"}, default "maximize"
+        Whether a high or a low target is wanted.
+    candidates : DataFrame or array, optional
+        A table to choose rows from, whose index and other columns are kept.
+    n : int, default 3
+        The number of experiments, up to 1,000.
+    random_state : int, Generator or None, default 0
+        The seed.
+    bounds : dict or list, optional
+        For each input, (low, high), one value to hold it at, or the categories allowed. They default to
+        what has been measured. With `candidates`, they leave out the rows beyond them.
+    steps : dict, optional
+        For each input, the multiple to keep to, or 0 for any value. Whole numbers stay whole by
+        default.
+    sums : list of lists of str, optional
+        Inputs whose sum must stay as in the table. By default they are found, and [] means none.
+    model : str, Kernel or estimator, optional
+        The model to fit. A fitted one is used as it is.
+    acquisition : {"ei", "gp-ucb", "rgp-ucb", "irgp-ucb"} or a rule, default "ei"
+        How promise is weighed against uncertainty.
+    level : float, default 0.95
+        The share of new measurements that the limits should hold.
+
+    Returns
+    -------
+    DataFrame
+        The inputs of each experiment, and `<target>_mean`, `_std`, `_lower` and `_upper`. What else the
+        reader should know is in `.attrs["notes"]`.
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> X, y = hpsearch.problems.example(n=30)
+    >>> plan = hpsearch.suggest(X, y, "maximize", n=2, bounds={"pressure": 4.0})
+    >>> plan["pressure"].tolist()
+    [4.0, 4.0]
     """
     _check(direction, n, candidates is not None and (steps is not None or sums is not None))
     X, candidates = as_pandas(X), as_pandas(candidates)

@@ -24,31 +24,81 @@ DEGREES_OF_FREEDOM = 2.0
 
 @dataclass(frozen=True)
 class Parameter:
-    """One hyperparameter, in the user's units."""
+    """A parameter is one number that a search chooses, described in the user's units.
+
+    A part of your own returns these from `prepare`. One is positive, and searched on a logarithmic scale,
+    unless `domain` says otherwise.
+
+    Parameters
+    ----------
+    name : str
+        The name in `params_` and in trials.
+    start, low, high : float
+        Where the search begins, and its bounds. Equal bounds fix the parameter.
+    median : float, default 1
+        The centre of the weak prior.
+    spread : float, default 1
+        The width of the prior and of the restarts, on the scale that is searched.
+    probes : pair of float, optional
+        The first two restarts multiply the start by these, to look for a rough and a smooth function.
+    finest : float, optional
+        A very short length scale to try, if the rows are dense enough to show such detail.
+    suggested : float, optional
+        The start that the data suggests, where the user gave another. Restarts are placed around it.
+    role : str, default "other"
+        What the parameter is, if it is a length scale or a variance that the model must recognise.
+    owner : str, optional
+        The input or the curve to which a length scale belongs.
+    domain : {"positive", "real", "count", "integer", "choice"}, default "positive"
+        The kind of value.
+    choices : tuple, optional
+        The values of a choice.
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> hpsearch.noise.Parameter("exponent", start=1.0, low=0.1, high=10.0).is_logarithmic
+    True
+    """
 
     name: str
     start: float
     low: float
     high: float
     median: float = 1.0
-    """The weak prior is centred here."""
     spread: float = 1.0
-    """The prior and the restarts are this wide, in theta."""
     probes: tuple[float, float] = (1.0, 1.0)
-    """The first two restarts multiply the start by these, to look for a rough and a smooth function."""
     finest: float | None = None
-    """A length scale has one if the rows are dense enough to show far finer detail than the probes seek."""
     suggested: float | None = None
-    """The data suggests this start, where the user gave another. Restarts are placed around it."""
     role: Role = "other"
     owner: str = ""
-    """A length scale belongs to the input or the curve of this name."""
     domain: Domain = "positive"
     choices: tuple[Any, ...] = ()
 
     @classmethod
     def real(cls, name: str, bound: float, spread: float = 1.0) -> "Parameter":
-        """Make a number from `-bound` to `bound`, which starts at 0 and is drawn to 0 by the prior."""
+        """Make a number of either sign, which starts at 0 and is drawn to 0 by the prior.
+
+        Parameters
+        ----------
+        name : str
+            The name in `params_` and in trials.
+        bound : float
+            The number lies between `-bound` and `bound`.
+        spread : float, default 1
+            The width of the prior.
+
+        Returns
+        -------
+        Parameter
+            The parameter.
+
+        Examples
+        --------
+        >>> import hpsearch
+        >>> hpsearch.noise.Parameter.real("slope", bound=5.0).low
+        -5.0
+        """
         return cls(name, 0.0, -bound, bound, 0.0, spread, domain="real")
 
     @classmethod

@@ -16,7 +16,24 @@ class Part:
     """
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The arguments by name, and if `deep` those of the parts among them as `<name>__<argument>`."""
+        """Give the constructor's arguments by name.
+
+        Parameters
+        ----------
+        deep : bool, default True
+            Whether to add those of the parts among them, as `<name>__<argument>`.
+
+        Returns
+        -------
+        dict
+            The arguments.
+
+        Examples
+        --------
+        >>> from hpsearch import kernels
+        >>> (kernels.RBF(2.0) + kernels.Linear()).get_params()["k1__length_scale"]
+        2.0
+        """
         params = self._arguments()
         for name, part in list(params.items()) if deep else ():
             if isinstance(part, Part):
@@ -24,7 +41,24 @@ class Part:
         return params
 
     def set_params(self, **params: Any) -> Self:
-        """Change arguments in place. A part within is replaced by a changed copy, as it may be shared."""
+        """Change arguments in place. A part within is replaced by a changed copy, as it may be shared.
+
+        Parameters
+        ----------
+        **params
+            The new values, named as by `get_params`.
+
+        Returns
+        -------
+        self
+            The part.
+
+        Examples
+        --------
+        >>> from hpsearch import kernels
+        >>> kernels.RBF().set_params(length_scale=2.0)
+        RBF(length_scale=2.0)
+        """
         arguments = self._arguments()
         for key in sorted(params, key=len):
             name, _, inner = key.partition("__")

@@ -125,7 +125,25 @@ class Problem(Space, ABC):
         return None
 
     def value(self, theta: Array) -> float:
-        """Return the loss at `theta`."""
+        """Evaluate the objective without its gradient.
+
+        Parameters
+        ----------
+        theta : ndarray of shape (n_parameters,)
+            The logarithms of the parameters, as in `start`.
+
+        Returns
+        -------
+        float
+            The loss.
+
+        Examples
+        --------
+        >>> import hpsearch
+        >>> objective = hpsearch.GPObjective(*hpsearch.problems.example(n=30))
+        >>> objective.value(objective.start) < objective.value(objective.lower)
+        True
+        """
         return self.evaluate(np.asarray(theta, dtype=float)).value
 
     def value_and_grad(self, theta: Array) -> tuple[float, Array]:

@@ -14,12 +14,32 @@ CURVE_LENGTHS = {"f1": 10, "f2": 22}
 
 @dataclass(frozen=True)
 class CurveProblem:
-    """A noise-free function of scalars x1, x2, ... and two curves f1 and f2, all with values in [0, 1]."""
+    """This is a noise-free function of scalars x1, x2, ... and two curves f1 and f2, all within [0, 1].
+
+    Call it with a table for the value of each row.
+
+    Attributes
+    ----------
+    name : str
+        The problem's name.
+    scalars : list of str
+        The columns of the scalars, of which there are `n_scalars`.
+    curves : dict of str to list of str
+        The columns of each curve, as the option `curves=` takes them.
+    n_levels : int
+        Each scalar has this many levels in the published design.
+
+    Examples
+    --------
+    >>> from hpsearch import problems
+    >>> problem = problems.bb3()
+    >>> problem.scalars, list(problem.curves)
+    (['x1', 'x2'], ['f1', 'f2'])
+    """
 
     name: str
     n_scalars: int
     n_levels: int
-    """Of each scalar in the published design."""
     function: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray] = field(repr=False)
 
     @property
@@ -28,20 +48,57 @@ class CurveProblem:
 
     @property
     def curves(self) -> dict[str, list[str]]:
-        """The columns of each curve, as the option `curves=` takes them."""
+        """Each curve has these columns."""
         return {name: [f"{name}_{i + 1}" for i in range(k)] for name, k in CURVE_LENGTHS.items()}
 
     def __call__(self, X: pd.DataFrame) -> np.ndarray:
         return self.function(*(X[names].to_numpy(float) for names in (self.scalars, *self.curves.values())))
 
     def published(self) -> tuple[pd.DataFrame, pd.Series]:
-        """The table of the funGp manual: a grid of the scalars, and curves drawn after R's set.seed(100)."""
+        """Give the table of the funGp manual: a grid of the scalars, and curves from R's `set.seed(100)`.
+
+        Returns
+        -------
+        X : DataFrame
+            The inputs.
+        y : Series
+            The target.
+
+        Examples
+        --------
+        >>> from hpsearch import problems
+        >>> problems.bb3().published()[0].shape
+        (25, 34)
+        """
         grid = np.array(list(product(np.linspace(0, 1, self.n_levels), repeat=self.n_scalars)))[:, ::-1]
         points = r_uniform(len(grid) * sum(CURVE_LENGTHS.values()), seed=100).reshape(-1, len(grid)).T
         return self._table(np.hstack([grid, points]))
 
     def sample(self, n: int, noise: float = 0.0, seed: int = 0) -> tuple[pd.DataFrame, pd.Series]:
-        """`n` uniform rows and their values, plus Gaussian noise of standard deviation `noise`."""
+        """Draw a table of uniform rows and their values.
+
+        Parameters
+        ----------
+        n : int
+            The number of rows.
+        noise : float, default 0
+            The standard deviation of the Gaussian noise that is added to the values.
+        seed : int, default 0
+            The same seed gives the same rows.
+
+        Returns
+        -------
+        X : DataFrame
+            The inputs.
+        y : Series
+            The target.
+
+        Examples
+        --------
+        >>> from hpsearch import problems
+        >>> problems.bb3().sample(10)[0].shape
+        (10, 34)
+        """
         if n < 1 or noise < 0:
             raise InputError(f"Expected n >= 1 and noise >= 0, received n={n} and noise={noise}.")
         random = np.random.RandomState(seed)
@@ -88,10 +145,36 @@ def _bb7(x: np.ndarray, f1: np.ndarray, f2: np.ndarray) -> np.ndarray:
 
 
 def bb3() -> CurveProblem:
-    """Linear in two scalars and in weighted means of the two curves. Published on 25 rows."""
+    """This function is linear in two scalars and in weighted means of the two curves.
+
+    Returns
+    -------
+    CurveProblem
+        The function, which was published on 25 rows.
+
+    Examples
+    --------
+    >>> from hpsearch import problems
+    >>> X, y = problems.bb3().published()
+    >>> len(y)
+    25
+    """
     return CurveProblem("bb3", 2, 5, _bb3)
 
 
 def bb7() -> CurveProblem:
-    """A Branin-like function of five scalars that interact with the two curves. Published on 32 rows."""
+    """This function, like Branin's, has five scalars that interact with the two curves.
+
+    Returns
+    -------
+    CurveProblem
+        The function, which was published on 32 rows.
+
+    Examples
+    --------
+    >>> from hpsearch import problems
+    >>> X, y = problems.bb7().published()
+    >>> len(y)
+    32
+    """
     return CurveProblem("bb7", 5, 2, _bb7)

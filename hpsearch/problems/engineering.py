@@ -11,7 +11,20 @@ if TYPE_CHECKING:
 
 
 def borehole() -> SyntheticProblem:
-    """Water flow through a borehole between two aquifers, in m3 a year (Morris et al. 1993)."""
+    """Model the flow of water through a borehole between two aquifers, in m3 a year (Morris et al. 1993).
+
+    Returns
+    -------
+    SyntheticProblem
+        The function, with its inputs' names and their bounds in physical units.
+
+    Examples
+    --------
+    >>> from hpsearch import problems
+    >>> X, y = problems.borehole().sample(20)
+    >>> X.shape
+    (20, 8)
+    """
 
     def flow(X: np.ndarray) -> np.ndarray:
         radius, reach, upper, upper_head, lower, lower_head, length, conductivity = X.T
@@ -34,7 +47,20 @@ def borehole() -> SyntheticProblem:
 
 
 def piston() -> SyntheticProblem:
-    """The cycle time of a piston in a cylinder, in seconds (Kenett and Zacks 1998)."""
+    """Model the cycle time of a piston in a cylinder, in seconds (Kenett and Zacks 1998).
+
+    Returns
+    -------
+    SyntheticProblem
+        The function, with its inputs' names and their bounds in physical units.
+
+    Examples
+    --------
+    >>> from hpsearch import problems
+    >>> X, y = problems.piston().sample(20)
+    >>> X.shape
+    (20, 7)
+    """
 
     def cycle_time(X: np.ndarray) -> np.ndarray:
         mass, area, initial_volume, spring, pressure, ambient, gas = X.T
@@ -57,7 +83,20 @@ def piston() -> SyntheticProblem:
 
 
 def otl_circuit() -> SyntheticProblem:
-    """The midpoint voltage of a transformerless push-pull circuit (Ben-Ari and Steinberg 2007)."""
+    """Model the midpoint voltage of a transformerless push-pull circuit (Ben-Ari and Steinberg 2007).
+
+    Returns
+    -------
+    SyntheticProblem
+        The function, with its inputs' names and their bounds in physical units.
+
+    Examples
+    --------
+    >>> from hpsearch import problems
+    >>> X, y = problems.otl_circuit().sample(20)
+    >>> X.shape
+    (20, 6)
+    """
 
     def voltage(X: np.ndarray) -> np.ndarray:
         rb1, rb2, rf, rc1, rc2, gain = X.T
@@ -78,7 +117,20 @@ def otl_circuit() -> SyntheticProblem:
 
 
 def wing_weight() -> SyntheticProblem:
-    """The weight of a light aircraft's wing, in pounds (Forrester et al. 2008)."""
+    """Model the weight of a light aircraft's wing, in pounds (Forrester et al. 2008).
+
+    Returns
+    -------
+    SyntheticProblem
+        The function, with its inputs' names and their bounds in physical units.
+
+    Examples
+    --------
+    >>> from hpsearch import problems
+    >>> X, y = problems.wing_weight().sample(20)
+    >>> X.shape
+    (20, 10)
+    """
 
     def weight(X: np.ndarray) -> np.ndarray:
         area, fuel, aspect, sweep, pressure, taper, thickness, load, gross, paint = X.T
@@ -104,9 +156,30 @@ def wing_weight() -> SyntheticProblem:
 
 
 def example(n: int = 120, seed: int = 0) -> "tuple[pd.DataFrame, pd.Series]":
-    """A made-up table of a batch reactor's yield, measured with a noise of 1.5 points.
+    """Make up a table of a batch reactor's yield, measured with a noise of 1.5 points.
 
     The product forms and then decays, both faster when hot. The stirring rate has no effect.
+
+    Parameters
+    ----------
+    n : int, default 120
+        The number of rows.
+    seed : int, default 0
+        The same seed gives the same rows.
+
+    Returns
+    -------
+    X : DataFrame
+        The inputs.
+    y : Series
+        The target.
+
+    Examples
+    --------
+    >>> from hpsearch import problems
+    >>> X, y = problems.example()
+    >>> list(X), y.name
+    (['temperature', 'time', 'catalyst', 'pressure', 'stirring'], 'yield')
     """
     import pandas as pd
 

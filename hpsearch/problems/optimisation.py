@@ -6,7 +6,20 @@ from hpsearch.problems.problem import SyntheticProblem, cube
 
 
 def branin() -> SyntheticProblem:
-    """Two inputs and three equal minima."""
+    """Branin's function has two inputs and three equal minima.
+
+    Returns
+    -------
+    SyntheticProblem
+        The function with its bounds, and its minimum where that is known.
+
+    Examples
+    --------
+    >>> from hpsearch import problems
+    >>> problem = problems.branin()
+    >>> problem.n_inputs, round(problem.minimum, 3)
+    (2, 0.398)
+    """
 
     def function(X: np.ndarray) -> np.ndarray:
         u, v = X.T
@@ -17,7 +30,20 @@ def branin() -> SyntheticProblem:
 
 
 def hartmann6() -> SyntheticProblem:
-    """Four Gaussian wells in six inputs."""
+    """Hartmann's function is four Gaussian wells in six inputs.
+
+    Returns
+    -------
+    SyntheticProblem
+        The function with its bounds, and its minimum where that is known.
+
+    Examples
+    --------
+    >>> from hpsearch import problems
+    >>> problem = problems.hartmann6()
+    >>> problem.n_inputs, round(problem.minimum, 3)
+    (6, -3.322)
+    """
     depths = np.array([1.0, 1.2, 3.0, 3.2])
     steepness = np.array(
         [
@@ -43,7 +69,20 @@ def hartmann6() -> SyntheticProblem:
 
 
 def holder_table() -> SyntheticProblem:
-    """Two inputs, many local minima, and the four deepest near the corners."""
+    """The Holder table has two inputs and many local minima, the four deepest near the corners.
+
+    Returns
+    -------
+    SyntheticProblem
+        The function with its bounds, and its minimum where that is known.
+
+    Examples
+    --------
+    >>> from hpsearch import problems
+    >>> problem = problems.holder_table()
+    >>> problem.n_inputs, round(problem.minimum, 3)
+    (2, -19.209)
+    """
 
     def function(X: np.ndarray) -> np.ndarray:
         u, v = X.T
@@ -53,7 +92,20 @@ def holder_table() -> SyntheticProblem:
 
 
 def cross_in_tray() -> SyntheticProblem:
-    """Two inputs, with sharp ridges between shallow wells."""
+    """The cross-in-tray function has two inputs, and sharp ridges between shallow wells.
+
+    Returns
+    -------
+    SyntheticProblem
+        The function with its bounds, and its minimum where that is known.
+
+    Examples
+    --------
+    >>> from hpsearch import problems
+    >>> problem = problems.cross_in_tray()
+    >>> problem.n_inputs, round(problem.minimum, 3)
+    (2, -2.063)
+    """
 
     def function(X: np.ndarray) -> np.ndarray:
         u, v = X.T
@@ -64,7 +116,25 @@ def cross_in_tray() -> SyntheticProblem:
 
 
 def ackley(n_inputs: int = 4) -> SyntheticProblem:
-    """A rippled plateau with one narrow funnel at the origin."""
+    """Ackley's function is a rippled plateau with one narrow funnel at the origin.
+
+    Parameters
+    ----------
+    n_inputs : int, default 4
+        The number of inputs.
+
+    Returns
+    -------
+    SyntheticProblem
+        The function with its bounds, and its minimum where that is known.
+
+    Examples
+    --------
+    >>> from hpsearch import problems
+    >>> problem = problems.ackley()
+    >>> problem.n_inputs, round(problem.minimum, 3)
+    (4, 0.0)
+    """
 
     def function(X: np.ndarray) -> np.ndarray:
         funnel = 20 * np.exp(-0.2 * np.sqrt((X**2).mean(axis=1)))
@@ -74,7 +144,27 @@ def ackley(n_inputs: int = 4) -> SyntheticProblem:
 
 
 def griewank(n_inputs: int = 10) -> SyntheticProblem:
-    """A bowl minus a product of cosines, on [-10, 10]. The product fades as inputs are added."""
+    """Griewank's function is a bowl minus a product of cosines, on [-10, 10].
+
+    The product fades as inputs are added.
+
+    Parameters
+    ----------
+    n_inputs : int, default 10
+        The number of inputs.
+
+    Returns
+    -------
+    SyntheticProblem
+        The function with its bounds, and its minimum where that is known.
+
+    Examples
+    --------
+    >>> from hpsearch import problems
+    >>> problem = problems.griewank()
+    >>> problem.n_inputs, round(problem.minimum, 3)
+    (10, 0.0)
+    """
     bounds = cube(-10, 10, n_inputs)
     rates = 1 / np.sqrt(np.arange(1, n_inputs + 1))
 
@@ -88,7 +178,25 @@ def griewank(n_inputs: int = 10) -> SyntheticProblem:
 
 
 def styblinski_tang(n_inputs: int = 10) -> SyntheticProblem:
-    """A sum of one quartic for each input, on [-4, 4]."""
+    """The Styblinski-Tang function is a sum of one quartic for each input, on [-4, 4].
+
+    Parameters
+    ----------
+    n_inputs : int, default 10
+        The number of inputs.
+
+    Returns
+    -------
+    SyntheticProblem
+        The function with its bounds, and its minimum where that is known.
+
+    Examples
+    --------
+    >>> from hpsearch import problems
+    >>> problem = problems.styblinski_tang()
+    >>> problem.n_inputs, round(problem.minimum, 3)
+    (10, -391.662)
+    """
     return SyntheticProblem(
         f"styblinski-tang-{n_inputs}",
         cube(-4, 4, n_inputs),
@@ -100,7 +208,27 @@ def styblinski_tang(n_inputs: int = 10) -> SyntheticProblem:
 
 
 def michalewicz(n_inputs: int = 10, steepness: int = 10) -> SyntheticProblem:
-    """A sum of narrow valleys on [0, pi], more of them along each later input."""
+    """Michalewicz's function is a sum of narrow valleys on [0, pi], more of them along each later input.
+
+    Parameters
+    ----------
+    n_inputs : int, default 10
+        The number of inputs.
+    steepness : int, default 10
+        The larger it is, the narrower the valleys are.
+
+    Returns
+    -------
+    SyntheticProblem
+        The function with its bounds, and its minimum where that is known.
+
+    Examples
+    --------
+    >>> from hpsearch import problems
+    >>> problem = problems.michalewicz()
+    >>> problem.n_inputs, round(problem.minimum, 3)
+    (10, -9.66)
+    """
     bounds = cube(0, np.pi, n_inputs)
     rates = np.arange(1, n_inputs + 1) / np.pi
     power = 2 * steepness

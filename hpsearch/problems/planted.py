@@ -14,9 +14,23 @@ _ROWS_AT_ONCE = 512
 
 
 def sines(length_scales: ArrayLike = 1.0) -> SyntheticProblem:
-    """sum(sin(x_i / l_i)) / sqrt(d) on [0, 2 pi].
+    """This function is `sum(sin(x_i / l_i)) / sqrt(d)` on [0, 2 pi].
 
-    The l_i set how fast each input's effect varies. They are not the length scales of any kernel.
+    Parameters
+    ----------
+    length_scales : float or array of shape (n_inputs,), default 1
+        The `l_i`, which set how fast each input's effect varies. They are not those of any kernel.
+
+    Returns
+    -------
+    SyntheticProblem
+        The function with its bounds.
+
+    Examples
+    --------
+    >>> from hpsearch import problems
+    >>> problems.sines([0.5, 2.0]).n_inputs
+    2
     """
     scales = _positive(length_scales)
     d = len(scales)
@@ -33,10 +47,31 @@ def sines(length_scales: ArrayLike = 1.0) -> SyntheticProblem:
 def gp_draw(
     length_scales: ArrayLike, kernel: str = "rbf", seed: int = 0, n_features: int = 2048
 ) -> SyntheticProblem:
-    """One function on [0, 1] drawn from a GP with unit variance and these ARD length scales.
+    """Draw one function on [0, 1] from a GP with unit variance and known length scales.
 
     It is a sum of random Fourier features (Rahimi and Recht 2007), so it has a value everywhere.
-    An infinite length scale makes its input irrelevant. A seed gives related functions for related scales.
+
+    Parameters
+    ----------
+    length_scales : array of shape (n_inputs,)
+        One for each input. An infinite one makes its input irrelevant.
+    kernel : {"rbf", "matern12", "matern32", "matern52"}, default "rbf"
+        The covariance of the GP.
+    seed : int, default 0
+        One seed gives related functions for related length scales.
+    n_features : int, default 2048
+        The number of Fourier features.
+
+    Returns
+    -------
+    SyntheticProblem
+        The function with its bounds.
+
+    Examples
+    --------
+    >>> from hpsearch import problems
+    >>> problems.gp_draw([0.3, float("inf"), 1.0]).partition
+    [[0, 2]]
     """
     if kernel not in _DEGREES_OF_FREEDOM:
         raise unknown_name("kernel", kernel, _DEGREES_OF_FREEDOM)
@@ -62,7 +97,24 @@ def gp_draw(
 
 
 def friedman(n_inputs: int = 5) -> SyntheticProblem:
-    """Friedman's (1991) function of the first five inputs on [0, 1]. Any others are irrelevant."""
+    """Friedman's (1991) function depends on the first five inputs, on [0, 1].
+
+    Parameters
+    ----------
+    n_inputs : int, default 5
+        The number of inputs. Those after the fifth are irrelevant.
+
+    Returns
+    -------
+    SyntheticProblem
+        The function with its bounds.
+
+    Examples
+    --------
+    >>> from hpsearch import problems
+    >>> problems.friedman(10).partition
+    [[0, 1], [2], [3], [4]]
+    """
     if n_inputs < 5:
         raise InputError(f"Friedman's function needs at least 5 inputs, received {n_inputs}.")
 
@@ -76,10 +128,26 @@ def friedman(n_inputs: int = 5) -> SyntheticProblem:
 
 
 def planted_partition(sizes: Sequence[int] = (3, 3, 2, 2)) -> SyntheticProblem:
-    """A sum over consecutive blocks of inputs on [-1, 1], in each of which all the inputs interact.
+    """This function is a sum over blocks of inputs on [-1, 1], in each of which all the inputs interact.
 
-    A block adds a ridge, sin(2 sum(x) / sqrt(size) + 1), and a product, prod(sqrt(2) sin(pi x / 2)).
+    A block adds a ridge, `sin(2 sum(x) / sqrt(size) + 1)`, and a product, `prod(sqrt(2) sin(pi x / 2))`.
     The product has unit variance and no part in fewer inputs, so no finer partition explains it.
+
+    Parameters
+    ----------
+    sizes : sequence of int, default (3, 3, 2, 2)
+        The number of consecutive inputs in each block.
+
+    Returns
+    -------
+    SyntheticProblem
+        The function with its bounds.
+
+    Examples
+    --------
+    >>> from hpsearch import problems
+    >>> problems.planted_partition([2, 1]).partition
+    [[0, 1], [2]]
     """
     if not sizes or min(sizes) < 1:
         raise InputError(f"Block sizes must be 1 or more, received {list(sizes)}.")

@@ -15,11 +15,36 @@ DESIGNS = ("uniform", "sorted", "latin")
 
 @dataclass(frozen=True, eq=False)
 class SyntheticProblem:
-    """A noise-free function on a box, with whatever is known to be true of it.
+    """A problem is a noise-free function on a box, with whatever is known to be true of it.
 
-    `bounds` holds a row of (low, high) for each input. `function` maps n x d rows to n values and
-    `derivatives` to n x d slopes. `partition` lists the groups of inputs whose effects add up;
-    an input in no group has no effect.
+    Call it with rows for their values, or with a single point for its value.
+
+    Parameters
+    ----------
+    name : str
+        The name in tables and plots.
+    bounds : ndarray of shape (n_inputs, 2)
+        The lowest and the highest value of each input.
+    function : callable
+        It maps an array of rows to their values.
+    minimum : float, optional
+        The lowest value in the box.
+    derivatives : callable, optional
+        It maps an array of rows to their gradients.
+    length_scales : ndarray of shape (n_inputs,), optional
+        The length scales that the function was made with.
+    partition : list of lists of int, optional
+        The groups of inputs whose effects add up. An input in no group has no effect.
+    input_names : tuple of str, optional
+        The names of the inputs.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from hpsearch import problems
+    >>> bowl = problems.SyntheticProblem("bowl", np.array([[-1.0, 1.0]]), lambda X: X[:, 0] ** 2)
+    >>> bowl([[0.5], [1.0]]).tolist()
+    [0.25, 1.0]
     """
 
     name: str
@@ -36,12 +61,29 @@ class SyntheticProblem:
         return len(self.bounds)
 
     def __call__(self, X: ArrayLike) -> np.ndarray:
-        """The value at each row of `X`, or a single value for a single point."""
+        """Return the value at each row of `X`, or a single value for a single point."""
         values = self.function(self._rows(X))
         return values if np.ndim(X) == 2 else values[0]
 
     def gradient(self, X: ArrayLike) -> np.ndarray:
-        """The analytic gradient at each row of `X`, in the shape of `X`."""
+        """Compute the analytic gradient. A problem that has none refuses.
+
+        Parameters
+        ----------
+        X : array of shape (n_rows, n_inputs) or (n_inputs,)
+            The points.
+
+        Returns
+        -------
+        ndarray
+            The gradients, in the shape of `X`.
+
+        Examples
+        --------
+        >>> from hpsearch import problems
+        >>> problems.styblinski_tang(2).gradient([0.0, 1.0]).tolist()
+        [2.5, -11.5]
+        """
         if self.derivatives is None:
             raise InputError(f"The problem {self.name!r} has no analytic gradient.")
         return self.derivatives(self._rows(X)).reshape(np.shape(X))
@@ -49,9 +91,32 @@ class SyntheticProblem:
     def sample(
         self, n: int, noise: float = 0.0, seed: int = 0, design: str = "uniform"
     ) -> tuple[np.ndarray, np.ndarray]:
-        """`n` random rows and their values, plus Gaussian noise of standard deviation `noise`.
+        """Draw a table of random rows and their values.
 
-        `design` is "uniform", "sorted" (the same rows, by first input) or "latin" (a Latin hypercube).
+        Parameters
+        ----------
+        n : int
+            The number of rows.
+        noise : float, default 0
+            The standard deviation of the Gaussian noise that is added to the values.
+        seed : int, default 0
+            The same seed gives the same rows.
+        design : {"uniform", "sorted", "latin"}, default "uniform"
+            Uniform draws, the same sorted by their first input, or a Latin hypercube.
+
+        Returns
+        -------
+        X : ndarray of shape (n, n_inputs)
+            The inputs.
+        y : ndarray of shape (n,)
+            The target.
+
+        Examples
+        --------
+        >>> from hpsearch import problems
+        >>> X, y = problems.branin().sample(30, noise=0.1)
+        >>> X.shape, y.shape
+        ((30, 2), (30,))
         """
         if design not in DESIGNS:
             raise unknown_name("design", design, DESIGNS)

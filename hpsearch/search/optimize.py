@@ -36,10 +36,48 @@ def optimize(
     start_from: object = None,
     seed: int | None = 0,
 ) -> Search:
-    """Add up to `n_trials` evaluations of a `GPObjective` to `study`, and return the record of them.
+    """Search a `GPObjective` with any sampler, and add the trials to your own study.
 
-    The search carries on from the study's complete trials: a black-box sampler learns from them all, and
-    a gradient search starts from the best. The study's own sampler is not used.
+    The search carries on from the study's complete trials: a black-box sampler learns from them all, and a
+    gradient search starts from the best. The study's own sampler is not used.
+
+    Parameters
+    ----------
+    study : optuna.Study
+        A study that minimises. It may hold earlier trials of the same objective.
+    objective : GPObjective
+        What to minimise.
+    sampler : str or optuna.samplers.BaseSampler, default "gradient"
+        What searches.
+    n_trials : int, optional
+        The most evaluations to add.
+    timeout : float, optional
+        The most seconds to take.
+    n_restarts : int, optional
+        The starts of a gradient search beyond the default one.
+    tol : float, optional
+        The gain in nats that is too small for a gradient search to pursue.
+    n_jobs : int, optional
+        The processes that share the restarts, or -1 for every core.
+    start_from : estimator, optuna.Study or dict, optional
+        Parameters to try first.
+    seed : int or None, default 0
+        The seed.
+
+    Returns
+    -------
+    Search
+        The evaluations of this call, and their cost.
+
+    Examples
+    --------
+    >>> import optuna
+    >>> import hpsearch
+    >>> objective = hpsearch.GPObjective(*hpsearch.problems.example(n=30))
+    >>> study = optuna.create_study()
+    >>> search = hpsearch.optimize(study, objective, "sobol", n_trials=8)
+    >>> search.n_evaluations, len(study.trials)
+    (8, 8)
     """
     _check(study, objective)
     check_budget(seed=seed)

@@ -15,7 +15,37 @@ if TYPE_CHECKING:
 
 
 class Search:
-    """A finished search. Seconds are processor time, and leave out storage."""
+    """A finished search knows what it found and what that cost.
+
+    `optimize` returns one, and a fitted model has its own as `search_`. Seconds are processor time, or
+    elapsed time on Windows, and leave out storage.
+
+    Attributes
+    ----------
+    best_params : dict
+        The parameters of the best trial.
+    best_value : float
+        Its loss.
+    n_evaluations, n_gradients : int
+        How often the objective was evaluated, and how often its gradient was too.
+    seconds, objective_seconds, sampler_seconds : float
+        The whole cost, its part in the objective, and its part in choosing points or preparing the
+        search.
+    notes : list of str
+        What the sampler has to say of its search.
+    name : str
+        The name of the study, under which a database holds it.
+    study : optuna.Study
+        A study in memory, with one trial for each evaluation.
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> model = hpsearch.GPRegressor(sampler="random", n_trials=10)
+    >>> search = model.fit(*hpsearch.problems.example(n=30)).search_
+    >>> search.n_evaluations, search.n_gradients
+    (10, 0)
+    """
 
     def __init__(self, space: Space, trace: Trace, notes: Sequence[str] = (), name: str = "search") -> None:
         best = trace.best
@@ -55,7 +85,22 @@ class Search:
         return self.objective_seconds + self.sampler_seconds
 
     def improvements(self) -> list[tuple[int, float, dict[str, Any]]]:
-        """The evaluations and seconds spent by the time of each new best, and its parameters."""
+        """List each trial that was better than all before it.
+
+        Returns
+        -------
+        list of (int, float, dict)
+            The evaluations and the seconds spent by then, and the trial's parameters.
+
+        Examples
+        --------
+        >>> import hpsearch
+        >>> model = hpsearch.GPRegressor(sampler="random", n_trials=10)
+        >>> search = model.fit(*hpsearch.problems.example(n=30)).search_
+        >>> evaluations, seconds, params = search.improvements()[-1]
+        >>> params == search.best_params
+        True
+        """
         found, best, seconds = [], math.inf, 0.0
         for count, step in enumerate(self.trace.steps, start=1):
             seconds += step.objective_seconds + step.sampler_seconds
@@ -66,7 +111,7 @@ class Search:
 
     @cached_property
     def study(self) -> "optuna.Study":
-        """In memory, with one trial per evaluation. Built on first use, since Optuna is slow to import."""
+        """The study is built on first use, since Optuna is slow to import."""
         from hpsearch.search.trials import memory_study, trials_of
 
         study = memory_study(self.name, direction=self.space.direction)

@@ -28,13 +28,41 @@ PROJECTION_COLUMNS = {"distance": "string", "dimension": "Int64", "basis": "stri
 
 
 class StructureSelection:
-    """The result of `select_structure`.
+    """This is the result of `select_structure`.
 
-    model: the best structure, fitted to all rows. It takes the whole table, and ignores what is off.
-    structure, q2: that structure and the score it won with. As the best of many, the score flatters.
-    structures: all that could be fitted, in the order of `log`.
-    study: the Optuna study, with one trial for each structure proposed.
-    n_possible, n_explored: the distinct structures that the constraints allow, and that were scored.
+    Attributes
+    ----------
+    model : FunctionalGPRegressor
+        The best structure, fitted to all rows. It takes the whole table, and ignores what is off.
+    structure : Structure
+        That structure. It prints as a line of text, and `inputs` lists what is on.
+    q2 : float
+        The score that it won with. As the best of many, it flatters.
+    criterion : str
+        What `q2` measures.
+    held_out_q2 : float
+        The score to quote, on rows that the search never saw. It costs about five searches on first
+        use.
+    held_out : DataFrame
+        The prediction of each row behind that score.
+    log, failures : DataFrame
+        One row for each structure that was scored, best first, and for each that could not be fitted.
+    structures : list of Structure
+        The structures of `log`, in its order.
+    history : DataFrame
+        One row for each trial, with its generation and its cost.
+    study : optuna.Study
+        One trial for each structure that was proposed.
+    n_possible, n_explored : int
+        The distinct structures that the constraints allow, and those that were scored.
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> X, y = hpsearch.problems.example(n=30)
+    >>> found = hpsearch.select_structure(X, y, keep=["temperature"], n_trials=4)
+    >>> found.n_explored, found.criterion
+    (4, 'leave-one-out Q2')
     """
 
     def __init__(
@@ -58,24 +86,24 @@ class StructureSelection:
 
     @property
     def criterion(self) -> str:
-        """What `q2` measures."""
+        """This says what `q2` measures."""
         n_splits = len(self._problem.held_out)
         return f"Q2 over {counted(n_splits, 'hold-out split')}" if n_splits else "leave-one-out Q2"
 
     @cached_property
     def log(self) -> pd.DataFrame:
-        """One row for each structure that could be fitted, best first."""
+        """The log has a row for each structure that could be fitted, best first."""
         return self._table(self.structures, "q2").rename_axis("rank")
 
     @cached_property
     def failures(self) -> pd.DataFrame:
-        """One row for each structure that could not, with the reason."""
+        """This has a row for each structure that could not be fitted, with the reason."""
         failed = [structure for structure, (_, step) in self._trials.items() if "failure" in step.attrs]
         return self._table(failed, "failure")
 
     @cached_property
     def history(self) -> pd.DataFrame:
-        """One row for each trial: its generation, Q2, whether it repeats a structure, and what it cost."""
+        """This has a row for each trial: its generation, Q2, whether it is a repeat, and what it cost."""
         steps, size = self._search.trace.steps, self._problem.batch_size
         rows = [
             (
@@ -92,10 +120,10 @@ class StructureSelection:
 
     @cached_property
     def held_out(self) -> pd.DataFrame:
-        """Each row as predicted by a whole new search that never saw it, in five folds.
+        """Each row is predicted by a whole new search that never saw it, in five folds.
 
-        Computed on first use, at about five times the cost of the search. The columns are measured, mean,
-        std, lower, upper, fold and the structure that the fold chose.
+        It is computed on first use, at about five times the cost of the search. The columns are measured,
+        mean, std, lower, upper, fold and the structure that the fold chose.
         """
         data, parts = self._problem.data, []
         options = replace(self._options, n_trials=self._search.n_evaluations, timeout=None, storage=None)
@@ -109,23 +137,78 @@ class StructureSelection:
 
     @property
     def held_out_q2(self) -> float:
-        """Of `held_out`: the score to quote. Each fold learns from fewer rows, so it errs on the low side."""
+        """This is the score to quote. Each fold learns from fewer rows, so it errs on the low side."""
         return explained_share(*self.held_out[["measured", "mean"]].to_numpy().T)
 
     def estimator(self, rank: int = 0) -> FunctionalGPRegressor:
-        """The structure in this row of `log`, not yet fitted."""
+        """Give a structure as an estimator that is not yet fitted.
+
+        Parameters
+        ----------
+        rank : int, default 0
+            The row of `log`, where 0 is the best structure.
+
+        Returns
+        -------
+        FunctionalGPRegressor
+            The estimator.
+
+        Examples
+        --------
+        >>> import hpsearch
+        >>> X, y = hpsearch.problems.example(n=30)
+        >>> found = hpsearch.select_structure(X, y, keep=["temperature"], n_trials=4)
+        >>> runner_up = found.estimator(rank=1).fit(X, y)
+        """
         if not whole(0, self.n_explored - 1).admits(rank):
             raise InputError(f"rank must be a row of the log, from 0 to {self.n_explored - 1}; got {rank!r}.")
         return self._problem.estimator(self.structures[rank])
 
     def refit(self, X: Any, y: Any, rank: int = 0, noise_variance: Any = None) -> FunctionalGPRegressor:
-        """The structure in this row of `log`, fitted to other rows of the same columns."""
+        """Fit a structure to other rows of the same columns.
+
+        Parameters
+        ----------
+        X, y : array-like
+            The rows, as for `select_structure`.
+        rank : int, default 0
+            The row of `log`, where 0 is the best structure.
+        noise_variance : float or array of shape (n_rows,), optional
+            A known error variance for each row.
+
+        Returns
+        -------
+        FunctionalGPRegressor
+            The fitted model.
+
+        Examples
+        --------
+        >>> import hpsearch
+        >>> X, y = hpsearch.problems.example(n=30)
+        >>> found = hpsearch.select_structure(X, y, keep=["temperature"], n_trials=4)
+        >>> len(found.refit(*hpsearch.problems.example(n=50)).loo())
+        50
+        """
         require_aligned(X, y)
         columns, encoded = self.model.columns_.admit(X)
         return self.estimator(rank).fit(columns.decode(encoded), y, noise_variance)
 
     def summary(self) -> str:
-        """The choice and both its scores in a few lines. This computes `held_out`."""
+        """Describe the choice and both its scores. This computes `held_out`.
+
+        Returns
+        -------
+        str
+            A few lines of text.
+
+        Examples
+        --------
+        >>> import hpsearch
+        >>> X, y = hpsearch.problems.example(n=30)
+        >>> found = hpsearch.select_structure(X, y, keep=["temperature"], n_trials=4)
+        >>> print(found.summary())
+        Chosen: ...
+        """
         unused = [name for name in self._problem.inputs if name not in self.structure.inputs]
         possible = f"{self.n_possible:,}" if self.n_possible < 1e12 else f"{Decimal(self.n_possible):.2g}"
         lines = [

@@ -48,20 +48,64 @@ def select_structure(
 ) -> StructureSelection:
     """Choose the inputs to use, each curve's distance, dimension and basis, and the kernel, by Q2.
 
-    curves: as for `FunctionalGPRegressor`. Without any, this selects among scalar inputs.
-    sampler: "ants", "tpe", "random" or any Optuna sampler. colony: the ants' settings, by name.
-    n_trials, timeout: the most structures to propose (by default 15 generations of 10), and seconds.
-    keep: inputs that are always on.
-    distances, bases: those allowed. dimensions, max_dimensions: a fixed one, or the largest.
-    derivatives: the orders allowed; by default 0, and 1 and 2 where they leave the curves smooth.
-        Each of these five is one value for all curves, or a dict by name.
-    kernels: those allowed; by default "rbf", "matern52" and "matern32".
-    validation: None for leave-one-out; a number of random splits that each hold out a fifth; the positions
-        of the rows to hold out; or a list of such positions, one for each split.
-    groups: a label for each row. Rows of one group are held out together, in five splits by default.
-    model: an estimator whose other options (objective, noise, mean, ...) every structure is fitted with.
-    n_jobs: processes that fit the structures of a generation side by side.
-    storage: an SQLite path or a database URL, in which the study is kept, resumed and extended.
+    The five options for curves, from `distances` to `derivatives`, take one value for all or a dict by
+    name.
+
+    Parameters
+    ----------
+    X : DataFrame or array of shape (n_rows, n_inputs)
+        The inputs.
+    y : array of shape (n_rows,)
+        The target.
+    curves : dict, optional
+        The columns of each curve, as for `FunctionalGPRegressor`. Without any, scalars alone are
+        selected.
+    sampler : str or optuna.samplers.BaseSampler, default "ants"
+        What proposes the structures, such as "ants", "tpe" or "random".
+    colony : dict, optional
+        The ants' settings, by name.
+    n_trials : int, optional
+        The most structures to propose. By default these are 15 generations of 10.
+    timeout : float, optional
+        No new structure is begun after this many seconds.
+    keep : list of str or int, optional
+        The inputs that are always on.
+    distances, bases : str, list of str or dict, optional
+        Those that are allowed. By default all are.
+    dimensions, max_dimensions : int or dict, optional
+        A fixed dimension, or the largest.
+    derivatives : int, list of int or dict, optional
+        The orders allowed. By default these are 0, and 1 and 2 where they leave the curves smooth.
+    kernels : list of str or Kernel, optional
+        Those that are allowed. By default these are "rbf", "matern52" and "matern32".
+    validation : int, list of int or list of lists of int, optional
+        A number of random splits that each hold out a fifth, the positions of the rows to hold out, or
+        such positions for each split. By default each row is left out in turn.
+    groups : array of shape (n_rows,), optional
+        Rows with one label are held out together, in five splits by default.
+    model : FunctionalGPRegressor, optional
+        Every structure is fitted with its other options, such as `objective`, `noise` and `mean`.
+    noise_variance : float or array of shape (n_rows,), optional
+        A known error variance for each row.
+    n_jobs : int, optional
+        The processes that fit the structures of a generation side by side.
+    storage : str or path, optional
+        An SQLite file or a database URL, in which the study is kept, resumed and extended.
+    random_state : int, Generator or None, default 0
+        The seed.
+
+    Returns
+    -------
+    StructureSelection
+        The best structure as a fitted model, and the score of every other.
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> X, y = hpsearch.problems.example(n=30)
+    >>> found = hpsearch.select_structure(X, y, keep=["temperature"], n_trials=4)
+    >>> "temperature" in found.structure.inputs
+    True
     """
     seed = seed_of(random_state)
     options = SearchOptions(

@@ -61,7 +61,12 @@ class Tuning:
 
 
 class Inference(Part, ABC):
-    """The base of the ways to condition a GP on its rows: `Exact`, `Sparse` and `Local`.
+    """This is the base of the ways to condition a GP on its rows: `Exact`, `Sparse` and `Local`.
+
+    Attributes
+    ----------
+    uses_gradients : bool
+        Whether it makes use of the `gradients` that `fit` is given.
 
     Examples
     --------

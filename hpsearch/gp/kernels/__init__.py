@@ -58,7 +58,26 @@ BY_NAME: dict[str, Callable[[bool], Kernel]] = {
 
 
 def make(kernel: str | Kernel, *, ard: bool = True) -> Kernel:
-    """Return the kernel of that name. A kernel object is returned as it is."""
+    """Make the kernel of a name.
+
+    Parameters
+    ----------
+    kernel : str or Kernel
+        A key of `BY_NAME`. A kernel object is returned as it is.
+    ard : bool, default True
+        Whether each input has its own length scale.
+
+    Returns
+    -------
+    Kernel
+        The kernel, which has not yet met any data.
+
+    Examples
+    --------
+    >>> from hpsearch import kernels
+    >>> kernels.make("rbf", ard=False)
+    RBF(ard=False)
+    """
     if isinstance(kernel, Kernel):
         return kernel
     if not isinstance(kernel, str) or kernel.lower() not in BY_NAME:

@@ -24,10 +24,24 @@ MIN_PRODUCT = 1e-40  # added to a product of many factors, which could otherwise
 
 
 class Kernel(Part, ABC):
-    """A covariance function. Combine kernels with `+` and `*`, and restrict one with `on`.
+    """A kernel is a covariance function. Combine kernels with `+` and `*`, and restrict one with `on`.
 
-    A kernel as the user writes it only stores its arguments. `bind` returns a copy that has met the
-    data and so has `parameters`; the `values` that its methods take follow their order.
+    A kernel as the user writes it only stores its arguments. `bind` returns a copy that has met the data
+    and so has `parameters`; the `values` that its methods take follow their order. A subclass gives
+    `prepare` and `tiles`.
+
+    Attributes
+    ----------
+    columns : str, int, a list of them, or None
+        The columns that the kernel sees. None stands for all of the kind that it takes.
+    parameters : tuple of Parameter
+        The hyperparameters, once the kernel has met the data.
+
+    Examples
+    --------
+    >>> from hpsearch import kernels
+    >>> isinstance(kernels.RBF() + kernels.Linear(), kernels.Kernel)
+    True
     """
 
     columns: ColumnSelection = None
@@ -51,6 +65,7 @@ class Kernel(Part, ABC):
         """Return covariances between the rows of `A` and `B`, or among the rows of `A` if `B` is None."""
 
     def diagonal(self, values: Array, X: Array) -> Array:
+        """Return the prior variance at each row of `X`, over the signal variance."""
         return np.ones(len(X))
 
     def length_scales(self, values: Array) -> dict[int, float]:
@@ -66,7 +81,24 @@ class Kernel(Part, ABC):
         return self.columns is not None
 
     def on(self, columns: ColumnSelection) -> Self:
-        """Return the same kernel, seeing only `columns` (names or positions)."""
+        """Restrict the kernel to some of the columns.
+
+        Parameters
+        ----------
+        columns : str, int or a list of them
+            Their names or positions.
+
+        Returns
+        -------
+        Kernel
+            A copy that sees only those columns.
+
+        Examples
+        --------
+        >>> from hpsearch import kernels
+        >>> kernels.RBF().on(["time"])
+        RBF(columns=['time'])
+        """
         restricted = copy.copy(self)
         restricted.columns = columns
         return restricted
@@ -92,7 +124,19 @@ def _operands(kind: type, *operands: Kernel | float) -> list[Kernel]:
 
 
 class Constant(Kernel):
-    """`level` for every pair of points: an offset in a sum, an amplitude in a product."""
+    """This kernel is `level` for every pair of rows: an offset in a sum, and an amplitude in a product.
+
+    Parameters
+    ----------
+    level : float, Fixed or Bounded, optional
+        The covariance, as a ratio of the signal variance. It starts at 1.
+
+    Examples
+    --------
+    >>> from hpsearch import kernels
+    >>> 2.0 * kernels.RBF()
+    RBF() * Constant(level=2.0)
+    """
 
     has_amplitude = True
     default = Parameter("constant", start=1.0, low=1e-6, high=1e6, spread=2.5)
@@ -162,7 +206,21 @@ class Combination(Kernel):
 
 
 class Sum(Combination):
-    """`sum_t weight_t k_t`. A term without an amplitude of its own gets a learned weight, from 1."""
+    """A sum of kernels, `sum_t weight_t k_t`, models effects that add up. `+` makes one.
+
+    A term without an amplitude of its own gets a learned weight, which starts at 1.
+
+    Parameters
+    ----------
+    *parts : Kernel
+        The terms.
+
+    Examples
+    --------
+    >>> from hpsearch import kernels
+    >>> kernels.Sum(kernels.RBF(), kernels.Linear())
+    RBF() + Linear()
+    """
 
     has_amplitude = True
 
@@ -205,7 +263,19 @@ class Sum(Combination):
 
 
 class Product(Combination):
-    """`prod_t k_t`."""
+    """A product of kernels, `prod_t k_t`, models effects that interact. `*` makes one.
+
+    Parameters
+    ----------
+    *parts : Kernel
+        The factors.
+
+    Examples
+    --------
+    >>> from hpsearch import kernels
+    >>> kernels.Product(kernels.RBF(), kernels.Periodic())
+    RBF() * Periodic()
+    """
 
     def prepare(self, inputs: Inputs) -> list[Parameter]:
         parameters = self.bind_parts(inputs)

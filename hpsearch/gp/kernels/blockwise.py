@@ -40,14 +40,48 @@ class _Blockwise(Combination):
 
 
 class Additive(_Blockwise, Sum):
-    """A sum of one kernel per input, or per block of inputs: effects that do not interact."""
+    """A sum of one kernel for each input, or for each block of inputs, has effects that do not interact.
+
+    Parameters
+    ----------
+    kernel : Kernel
+        The kernel that each input or block gets a copy of.
+    blocks : list of lists of str or int, optional
+        The columns of each block. By default each input is a block.
+    columns : str, int or a list of them, optional
+        The names or positions of the columns that the kernel sees. By default it sees all numeric ones.
+
+    Examples
+    --------
+    >>> from hpsearch import GPRegressor, kernels, problems
+    >>> kernel = kernels.Additive(kernels.RBF(), blocks=[["temperature", "time"], ["catalyst"]])
+    >>> "weight[catalyst]" in GPRegressor(kernel).fit(*problems.example(n=30)).params_
+    True
+    """
 
     def prepare(self, inputs: Inputs) -> list[Parameter]:
         return super().prepare(self.spread_out(inputs))
 
 
 class Separable(_Blockwise, Product):
-    """A product of one kernel per input, or per block of inputs, as in classical kriging."""
+    """A product of one kernel for each input, or for each block of inputs, is that of classical kriging.
+
+    Parameters
+    ----------
+    kernel : Kernel
+        The kernel that each input or block gets a copy of.
+    blocks : list of lists of str or int, optional
+        The columns of each block. By default each input is a block.
+    columns : str, int or a list of them, optional
+        The names or positions of the columns that the kernel sees. By default it sees all numeric ones.
+
+    Examples
+    --------
+    >>> from hpsearch import GPRegressor, kernels, problems
+    >>> kernel = kernels.Separable(kernels.Matern32(), columns=["temperature", "time"])
+    >>> list(GPRegressor(kernel).fit(*problems.example(n=30)).params_)
+    ['length_scale[temperature]', 'length_scale[time]', 'noise_ratio']
+    """
 
     def prepare(self, inputs: Inputs) -> list[Parameter]:
         inputs = self.spread_out(inputs)

@@ -13,9 +13,26 @@ from hpsearch.gp.problem import Array, Parameter
 
 
 class Categorical(Kernel):
-    """`exp(-sum_j [x_j != x_j'] / (2 length_scale_j^2))`: any two categories are one unit apart.
+    """This kernel takes any two categories of a column to be one unit apart.
 
-    By default it sees the text columns. A category unseen in training is unlike all the others.
+    It is `exp(-sum_j [x_j != x_j'] / (2 length_scale_j^2))`. A category that training did not have is
+    unlike all the others. A model adds this kernel for its text columns by itself.
+
+    Parameters
+    ----------
+    length_scale : float, Fixed, Bounded or a list of them, optional
+        The longer it is, the more alike the categories are.
+    columns : str, int or a list of them, optional
+        The names or positions of the columns that the kernel sees. By default it sees the text columns.
+
+    Examples
+    --------
+    >>> from hpsearch import GPRegressor, kernels, problems
+    >>> X, y = problems.example(n=30)
+    >>> X["line"] = ["north", "south"] * 15
+    >>> kernel = kernels.RBF(columns="time") * kernels.Categorical()
+    >>> list(GPRegressor(kernel).fit(X, y).params_)
+    ['length_scale[time]', 'length_scale[line]', 'noise_ratio']
     """
 
     def __init__(self, length_scale: Settings = None, *, columns: ColumnSelection = None) -> None:

@@ -15,7 +15,28 @@ from hpsearch.gp.problem import Array, Parameter
 
 
 class Linear(MetricKernel):
-    """`sum_j x_j x_j' / length_scale_j^2`, with x measured from its mean unless `normalize=False`."""
+    """This kernel, `sum_j x_j x_j' / length_scale_j^2`, gives functions that are linear in the inputs.
+
+    Each input is measured from its mean, unless the estimator has `normalize=False`.
+
+    Parameters
+    ----------
+    length_scale : float, Fixed, Bounded or a list of them, optional
+        Where the search starts, in the columns' own units: one for all columns, or one for each.
+    ard : bool, optional
+        Whether each column has its own length scale. It has, unless a single value is given.
+    columns : str, int or a list of them, optional
+        The names or positions of the columns that the kernel sees. By default it sees all numeric ones.
+    weights : array of shape (n_columns, n_scales), optional
+        They mix the columns' inverse squared length scales from a few shared ones, as KPLS does.
+
+    Examples
+    --------
+    >>> from hpsearch import GPRegressor, kernels, problems
+    >>> kernel = kernels.Linear(columns=["temperature", "time"])
+    >>> list(GPRegressor(kernel).fit(*problems.example(n=30)).params_)
+    ['length_scale[temperature]', 'length_scale[time]', 'noise_ratio']
+    """
 
     degree = 1
 
@@ -48,7 +69,28 @@ class Linear(MetricKernel):
 
 
 class Polynomial(Linear):
-    """`(offset + Linear)^degree`."""
+    """This kernel, `(offset + Linear)^degree`, gives polynomials of the inputs.
+
+    Parameters
+    ----------
+    degree : int, default 2
+        The highest power.
+    offset : float, Fixed or Bounded, optional
+        The larger it is, the more the lower powers count. It starts at 1.
+    length_scale : float, Fixed, Bounded or a list of them, optional
+        Where the search starts, in the columns' own units: one for all columns, or one for each.
+    ard : bool, optional
+        Whether each column has its own length scale. It has, unless a single value is given.
+    columns : str, int or a list of them, optional
+        The names or positions of the columns that the kernel sees. By default it sees all numeric ones.
+
+    Examples
+    --------
+    >>> from hpsearch import GPRegressor, kernels, problems
+    >>> kernel = kernels.Polynomial(3, ard=False)
+    >>> list(GPRegressor(kernel).fit(*problems.example(n=30)).params_)
+    ['length_scale', 'offset', 'noise_ratio']
+    """
 
     def __init__(
         self,

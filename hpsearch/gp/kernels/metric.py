@@ -20,15 +20,10 @@ FINEST_IN_SPACINGS = 2.5
 
 
 class MetricKernel(Kernel):
-    """A kernel of `z_j = x_j sqrt(sum_l weights_jl / length_scale_l^2)`.
+    """This is the base of the kernels of `z_j = x_j sqrt(sum_l weights_jl / length_scale_l^2)`.
 
-    ARD is the identity for `weights`, an isotropic kernel one column of them, and KPLS the squared
-    PLS rotations.
-
-    length_scale: a list gives one per column, a single value one for all, in the columns' own units.
-    ard: whether each column gets its own; by default it does, unless a single value is given.
-    columns: the names or positions the kernel sees; by default every numeric column.
-    weights: a row for each column and a column for each length scale.
+    ARD is the identity for `weights`, an isotropic kernel one column of them, and KPLS the squared PLS
+    rotations. `Stationary` describes the arguments.
     """
 
     mixing: Array | None = None

@@ -15,10 +15,28 @@ PERIODOGRAM_ROWS = 600
 
 
 class Periodic(Kernel):
-    """`exp(-2 sum_j sin^2(pi (x_j - x_j') / period_j) / length_scale_j^2)`.
+    """This kernel suits inputs whose effect repeats.
 
-    One factor per column: the sine of a joint distance is not positive semi-definite. The period is
-    in the column's units, and starts at the strongest one in the target; the length scale has no unit.
+    It is `exp(-2 sum_j sin^2(pi (x_j - x_j') / period_j) / length_scale_j^2)`. Each column has a factor of
+    its own, because the sine of a joint distance is not positive semi-definite.
+
+    Parameters
+    ----------
+    length_scale : float, Fixed, Bounded or a list of them, optional
+        How smooth the function is within one period. It has no unit.
+    period : float, Fixed, Bounded or a list of them, optional
+        The period, in the column's units. By default it starts at the strongest one in the target.
+    columns : str, int or a list of them, optional
+        The names or positions of the columns that the kernel sees. By default it sees all numeric ones.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from hpsearch import GPRegressor, kernels
+    >>> x = np.linspace(0, 20, 50)
+    >>> model = GPRegressor(kernels.Periodic()).fit(x[:, None], np.sin(2 * np.pi * x / 3))
+    >>> round(model.params_["period[x0]"], 2)
+    3.0
     """
 
     def __init__(

@@ -11,7 +11,28 @@ MAX_DECAY = 60.0  # exp(-60) is lost beside 1, and its square is still a normal 
 
 
 class RBF(Stationary):
-    """`exp(-r^2 / 2)`, also called Gaussian or squared exponential."""
+    """The Gaussian or squared exponential kernel, `exp(-r^2 / 2)`, suits very smooth functions.
+
+    Here `r` is the distance between two rows, with each column divided by its length scale.
+
+    Parameters
+    ----------
+    length_scale : float, Fixed, Bounded or a list of them, optional
+        Where the search starts, in the columns' own units: one for all columns, or one for each.
+    ard : bool, optional
+        Whether each column has its own length scale. It has, unless a single value is given.
+    columns : str, int or a list of them, optional
+        The names or positions of the columns that the kernel sees. By default it sees all numeric ones.
+    weights : array of shape (n_columns, n_scales), optional
+        They mix the columns' inverse squared length scales from a few shared ones, as KPLS does.
+
+    Examples
+    --------
+    >>> from hpsearch import GPRegressor, kernels, problems
+    >>> kernel = kernels.RBF(columns=["temperature", "time"])
+    >>> list(GPRegressor(kernel).fit(*problems.example(n=30)).params_)
+    ['length_scale[temperature]', 'length_scale[time]', 'noise_ratio']
+    """
 
     negligible = 2 * MAX_DECAY
 
@@ -22,7 +43,28 @@ class RBF(Stationary):
 
 
 class Matern12(Stationary):
-    """`exp(-r)`."""
+    """The exponential kernel, `exp(-r)`, suits functions that are continuous but rough.
+
+    Here `r` is the distance between two rows, with each column divided by its length scale.
+
+    Parameters
+    ----------
+    length_scale : float, Fixed, Bounded or a list of them, optional
+        Where the search starts, in the columns' own units: one for all columns, or one for each.
+    ard : bool, optional
+        Whether each column has its own length scale. It has, unless a single value is given.
+    columns : str, int or a list of them, optional
+        The names or positions of the columns that the kernel sees. By default it sees all numeric ones.
+    weights : array of shape (n_columns, n_scales), optional
+        They mix the columns' inverse squared length scales from a few shared ones, as KPLS does.
+
+    Examples
+    --------
+    >>> from hpsearch import GPRegressor, kernels, problems
+    >>> kernel = kernels.Matern12(columns=["temperature", "time"])
+    >>> list(GPRegressor(kernel).fit(*problems.example(n=30)).params_)
+    ['length_scale[temperature]', 'length_scale[time]', 'noise_ratio']
+    """
 
     negligible = MAX_DECAY**2
     smooth = False
@@ -34,7 +76,28 @@ class Matern12(Stationary):
 
 
 class Matern32(Stationary):
-    """`(1 + t) exp(-t)` with `t = sqrt(3) r`."""
+    """This kernel, `(1 + t) exp(-t)` with `t = sqrt(3) r`, suits functions with one derivative.
+
+    Here `r` is the distance between two rows, with each column divided by its length scale.
+
+    Parameters
+    ----------
+    length_scale : float, Fixed, Bounded or a list of them, optional
+        Where the search starts, in the columns' own units: one for all columns, or one for each.
+    ard : bool, optional
+        Whether each column has its own length scale. It has, unless a single value is given.
+    columns : str, int or a list of them, optional
+        The names or positions of the columns that the kernel sees. By default it sees all numeric ones.
+    weights : array of shape (n_columns, n_scales), optional
+        They mix the columns' inverse squared length scales from a few shared ones, as KPLS does.
+
+    Examples
+    --------
+    >>> from hpsearch import GPRegressor, kernels, problems
+    >>> kernel = kernels.Matern32(columns=["temperature", "time"])
+    >>> list(GPRegressor(kernel).fit(*problems.example(n=30)).params_)
+    ['length_scale[temperature]', 'length_scale[time]', 'noise_ratio']
+    """
 
     stretch = 3.0
     negligible = MAX_DECAY**2
@@ -48,7 +111,28 @@ class Matern32(Stationary):
 
 
 class Matern52(Stationary):
-    """`(1 + t + t^2 / 3) exp(-t)` with `t = sqrt(5) r`."""
+    """The default kernel, `(1 + t + t^2 / 3) exp(-t)` with `t = sqrt(5) r`, has two derivatives.
+
+    Here `r` is the distance between two rows, with each column divided by its length scale.
+
+    Parameters
+    ----------
+    length_scale : float, Fixed, Bounded or a list of them, optional
+        Where the search starts, in the columns' own units: one for all columns, or one for each.
+    ard : bool, optional
+        Whether each column has its own length scale. It has, unless a single value is given.
+    columns : str, int or a list of them, optional
+        The names or positions of the columns that the kernel sees. By default it sees all numeric ones.
+    weights : array of shape (n_columns, n_scales), optional
+        They mix the columns' inverse squared length scales from a few shared ones, as KPLS does.
+
+    Examples
+    --------
+    >>> from hpsearch import GPRegressor, kernels, problems
+    >>> kernel = kernels.Matern52(columns=["temperature", "time"])
+    >>> list(GPRegressor(kernel).fit(*problems.example(n=30)).params_)
+    ['length_scale[temperature]', 'length_scale[time]', 'noise_ratio']
+    """
 
     stretch = 5.0
     negligible = MAX_DECAY**2
@@ -65,7 +149,30 @@ class Matern52(Stationary):
 
 
 class RationalQuadratic(Stationary):
-    """`(1 + r^2 / (2 alpha))^-alpha`: a mixture of RBF kernels of many length scales."""
+    """This kernel, `(1 + r^2 / (2 alpha))^-alpha`, is a mixture of RBF kernels of many length scales.
+
+    Here `r` is the distance between two rows, with each column divided by its length scale.
+
+    Parameters
+    ----------
+    length_scale : float, Fixed, Bounded or a list of them, optional
+        Where the search starts, in the columns' own units: one for all columns, or one for each.
+    alpha : float, Fixed or Bounded, optional
+        The smaller it is, the more the length scales differ. It starts at 1.
+    ard : bool, optional
+        Whether each column has its own length scale. It has, unless a single value is given.
+    columns : str, int or a list of them, optional
+        The names or positions of the columns that the kernel sees. By default it sees all numeric ones.
+    weights : array of shape (n_columns, n_scales), optional
+        They mix the columns' inverse squared length scales from a few shared ones, as KPLS does.
+
+    Examples
+    --------
+    >>> from hpsearch import GPRegressor, kernels, problems
+    >>> kernel = kernels.RationalQuadratic(ard=False)
+    >>> list(GPRegressor(kernel).fit(*problems.example(n=30)).params_)
+    ['length_scale', 'alpha', 'noise_ratio']
+    """
 
     negligible = 1e12
 

@@ -26,7 +26,31 @@ MAX_NORM_FOR_GRADIENTS = 1e6
 
 
 class Stationary(MetricKernel):
-    """A subclass gives `profile`; distances, ARD and the pull-back are shared."""
+    """This is the base of the kernels that depend only on the scaled distance between two rows.
+
+    A subclass gives `profile`. Distances, length scales, their bounds and the gradients are inherited.
+
+    Parameters
+    ----------
+    length_scale : float, Fixed, Bounded or a list of them, optional
+        Where the search starts, in the columns' own units: one for all columns, or one for each.
+    ard : bool, optional
+        Whether each column has its own length scale. It has, unless a single value is given.
+    columns : str, int or a list of them, optional
+        The names or positions of the columns that the kernel sees. By default it sees all numeric ones.
+    weights : array of shape (n_columns, n_scales), optional
+        They mix the columns' inverse squared length scales from a few shared ones, as KPLS does.
+
+    Examples
+    --------
+    >>> from hpsearch import GPRegressor, kernels, problems
+    >>> class Cauchy(kernels.Stationary):
+    ...     def profile(self, s):
+    ...         k = 1 / (1 + s)
+    ...         return k, 2 * k**2
+    >>> GPRegressor(Cauchy()).fit(*problems.example()).q2_ > 0.9
+    True
+    """
 
     stretch = 1.0
     """`profile` receives the squared distance times this, which saves it a pass over the tile."""
@@ -37,8 +61,10 @@ class Stationary(MetricKernel):
 
     @abstractmethod
     def profile(self, s: Array, *shape: float) -> tuple[Array, ...]:
-        """From `s = stretch * r^2`, which it may overwrite, return `k`, the slope `-2 dk/ds`, and `dk/dlog p`
-        for each parameter after the length scales."""
+        """Return `k`, the slope `-2 dk/ds`, and `dk/dlog p` for each parameter after the length scales.
+
+        The argument is `s = stretch * r^2`, which may be overwritten.
+        """
 
     def tiles(self, values: Array, A: Array, B: Array | None) -> Tiles:
         left = self.scaled(values, A) * self.stretch**0.5

@@ -5,7 +5,22 @@ from hpsearch.gp.parameters import Array, Parameter
 
 
 class White(Constant):
-    """`level` between a row and itself, else 0. In a product it gives noise that varies with the inputs."""
+    """This kernel is `level` between a row and itself, and 0 between different rows.
+
+    In a product it gives noise that varies with the inputs. `noise="varying"` is the simpler way to that.
+
+    Parameters
+    ----------
+    level : float, Fixed or Bounded, optional
+        The covariance, as a ratio of the signal variance. It starts at 0.01.
+
+    Examples
+    --------
+    >>> from hpsearch import GPRegressor, kernels, problems
+    >>> kernel = kernels.RBF(ard=False) + kernels.White()
+    >>> list(GPRegressor(kernel).fit(*problems.example(n=30)).params_)
+    ['length_scale', 'white', 'weight[RBF]', 'noise_ratio']
+    """
 
     default = Parameter("white", start=0.01, low=1e-10, high=1e4, median=0.01, spread=2.5)
 

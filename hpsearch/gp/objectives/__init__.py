@@ -12,7 +12,24 @@ BY_NAME: dict[str, Objective] = {kind.name: kind() for kind in (LML, MAP, CLML, 
 
 
 def make(objective: str | Objective) -> Objective:
-    """Return the objective of that name. An objective object is returned as it is."""
+    """Give the objective of a name.
+
+    Parameters
+    ----------
+    objective : str or Objective
+        A key of `BY_NAME`. An objective object is returned as it is.
+
+    Returns
+    -------
+    Objective
+        The objective, with its default options.
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> hpsearch.objectives.make("kfold")
+    KFold(n_folds=5, seed=0)
+    """
     if isinstance(objective, Objective):
         return objective
     if not isinstance(objective, str) or objective.lower() not in BY_NAME:

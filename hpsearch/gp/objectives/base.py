@@ -15,30 +15,67 @@ MIN_SIGNAL_VARIANCE = 1e-200  # a mean that explains the target exactly must not
 
 @dataclass
 class Score:
-    """An objective at one covariance `K = scale * C`."""
+    """A score is what an objective finds at one covariance `K = scale * C`.
+
+    Attributes
+    ----------
+    value : float
+        The loss.
+    scale : float
+        The scale that was given, or else the objective's own closed form.
+    scale_slope : float
+        `dLoss/dlog scale`, with `C` held still.
+    weights : callable
+        It computes the lower triangle of `dLoss/dC`.
+    factor : Factor
+        The Cholesky factorisation of `C`, which the posterior reuses.
+    a : ndarray or None
+        The residual times the inverse of `C`. If it is given, the likelihood's average information
+        serves as curvature.
+    information_share : float
+        How much of that information the objective has.
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> import numpy as np
+    >>> C, targets = np.eye(2, order="F"), np.array([[1.0], [-1.0]])
+    >>> round(hpsearch.objectives.LML().score(C, targets, 1.0).value, 3)
+    2.838
+    """
 
     value: float
     scale: float
-    """This is the scale that was given, or else the objective's own closed form."""
     scale_slope: float
-    """This is `dLoss/dlog scale`, with `C` held still."""
     weights: Callable[[], Array]
-    """This computes the lower triangle of `dLoss/dC`."""
     factor: Factor
     a: Array | None = None
     """If this is given, the average information of the likelihood serves as curvature."""
     information_share: float = 1.0
-    """The objective has this share of that information."""
 
 
 class Objective(Part, ABC):
-    """A criterion to minimise."""
+    """An objective is the criterion that a search minimises. A subclass gives `name` and `score`.
+
+    Attributes
+    ----------
+    name : str
+        The name that studies and reports show.
+    has_prior : bool
+        Whether the parameters' weak prior is added.
+    is_likelihood : bool
+        Whether it is the density of all rows, in which the scatter of replicates has a term.
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> isinstance(hpsearch.objectives.LOO(), hpsearch.objectives.Objective)
+    True
+    """
 
     name: ClassVar[str]
     has_prior: ClassVar[bool] = False
-    """This says whether the parameters' weak prior is added."""
     is_likelihood: ClassVar[bool] = False
-    """This says whether it is the density of all rows, in which the scatter of replicates has a term."""
 
     @abstractmethod
     def score(self, C: Array, targets: Array, scale: float | None) -> Score:

@@ -18,10 +18,26 @@ MAX_SUBSETS = 10_000
 
 @dataclass(frozen=True)
 class CLML(Objective):
-    """Minus the log density of the other rows given a random `fraction`, averaged over `n_subsets`.
+    """This objective is minus the log density of the other rows given a random fraction of them.
 
     That is `lml(all rows) - mean(lml(subset))`. The mean and the scale that are profiled out are those
     that minimise this difference, not the likelihood's own.
+
+    Parameters
+    ----------
+    fraction : float, default 0.2
+        The share of the rows to condition on, from 0 to below 1.
+    n_subsets : int, default 10
+        The objective is averaged over this many subsets.
+    seed : int, default 0
+        The seed of the subsets, which are the same at every evaluation.
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> model = hpsearch.GPRegressor(objective=hpsearch.objectives.CLML(fraction=0.5))
+    >>> model.fit(*hpsearch.problems.example(n=80)).q2_ > 0.9
+    True
     """
 
     fraction: float = 0.2

@@ -15,9 +15,22 @@ from hpsearch.gp.problem import Array
 
 @dataclass(frozen=True)
 class LOO(Objective):
-    """The mean squared leave-one-out error, searched as its logarithm: it can be as small as 1e-14.
+    """This objective is the mean squared leave-one-out error.
 
-    It cannot see the scale, which is therefore set so that standardised residuals have variance 1.
+    It is searched as its logarithm, since it can be as small as 1e-14. It cannot see the signal variance,
+    which is therefore set so that standardised residuals have variance 1.
+
+    Attributes
+    ----------
+    name : str
+        The name "loo", by which `objective=` takes it too.
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> model = hpsearch.GPRegressor(objective=hpsearch.objectives.LOO())
+    >>> model.fit(*hpsearch.problems.example(n=80)).q2_ > 0.9
+    True
     """
 
     name = "loo"
@@ -44,7 +57,20 @@ class LOO(Objective):
 
 @dataclass(frozen=True)
 class LOODensity(Objective):
-    """Minus the sum of each row's log density given all the others."""
+    """This objective is minus the sum of each row's log density given all the others.
+
+    Attributes
+    ----------
+    name : str
+        The name "loo_density", by which `objective=` takes it too.
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> model = hpsearch.GPRegressor(objective=hpsearch.objectives.LOODensity())
+    >>> model.fit(*hpsearch.problems.example(n=80)).q2_ > 0.9
+    True
+    """
 
     name = "loo_density"
 
@@ -68,7 +94,22 @@ class LOODensity(Objective):
 
 @dataclass(frozen=True)
 class KFold(LOODensity):
-    """Minus the sum of each random fold's joint log density given the other folds."""
+    """This objective is minus the sum of each random fold's joint log density given the other folds.
+
+    Parameters
+    ----------
+    n_folds : int, default 5
+        The number of folds, which is at least 2.
+    seed : int, default 0
+        The seed of the folds, which are the same at every evaluation.
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> model = hpsearch.GPRegressor(objective=hpsearch.objectives.KFold(10))
+    >>> model.fit(*hpsearch.problems.example(n=80)).q2_ > 0.9
+    True
+    """
 
     n_folds: int = 5
     seed: int = 0

@@ -11,7 +11,22 @@ from hpsearch.gp.problem import Array
 
 @dataclass(frozen=True)
 class LML(Objective):
-    """`r'Qr / 2 + logdet(K) / 2 + n log(2 pi) / 2`."""
+    """This objective is minus the log marginal likelihood, `r'Qr / 2 + logdet(K) / 2 + n log(2 pi) / 2`.
+
+    Here `K` is the covariance of the `n` rows, `Q` its inverse, and `r` the target less its mean.
+
+    Attributes
+    ----------
+    name : str
+        The name "lml", by which `objective=` takes it too.
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> model = hpsearch.GPRegressor(objective=hpsearch.objectives.LML())
+    >>> model.fit(*hpsearch.problems.example(n=80)).q2_ > 0.9
+    True
+    """
 
     name = "lml"
     is_likelihood = True
@@ -22,7 +37,20 @@ class LML(Objective):
 
 @dataclass(frozen=True)
 class MAP(LML):
-    """LML with a weak prior, which keeps a few rows from being over-interpreted."""
+    """The default objective is `LML` with a weak prior, which keeps a few rows from being over-interpreted.
+
+    Attributes
+    ----------
+    name : str
+        The name "map", by which `objective=` takes it too.
+
+    Examples
+    --------
+    >>> import hpsearch
+    >>> model = hpsearch.GPRegressor(objective=hpsearch.objectives.MAP())
+    >>> model.fit(*hpsearch.problems.example(n=80)).q2_ > 0.9
+    True
+    """
 
     name = "map"
     has_prior = True

@@ -13,6 +13,11 @@ MAX_EXPONENT = 300.0
 class Log(Warp):
     """Model the logarithm of a positive target, whose predictions are then log-normal.
 
+    Attributes
+    ----------
+    words : str
+        Notes call the modelled scale "logarithm".
+
     Examples
     --------
     >>> import hpsearch

@@ -13,6 +13,11 @@ from hpsearch.gp.observations import Observations
 class Exact(Inference):
     """Condition on all rows at once, in O(n^3) time and O(n^2) memory, for up to 20,000 distinct rows.
 
+    Attributes
+    ----------
+    uses_gradients : bool
+        It is false. `TaylorPoints` is the exact inference that uses gradients.
+
     Examples
     --------
     >>> import hpsearch
