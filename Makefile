@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint lowest clean
+.PHONY: demo test lint docs lowest clean
 
 demo: $(VENV)/.package
 	$(BIN)/hpsearch compare --out results
@@ -16,11 +16,14 @@ lint: $(VENV)/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: $(VENV)/.docs
+	$(BIN)/mkdocs build
+
 lowest:
 	PYTHON=$(PYTHON) .ci/lowest
 
 clean:
-	rm -rf $(VENV) dist
+	rm -rf $(VENV) dist site
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -29,7 +32,7 @@ $(VENV)/.package: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-# One stamp for each extra: test, lint, dask, postgres, bench.
+# One stamp for each extra: test, lint, docs, dask, postgres, bench.
 $(VENV)/.%: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable ".[$*]"
 	touch $@
