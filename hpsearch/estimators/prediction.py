@@ -86,16 +86,16 @@ def predict_file(
     ['part', 'gap', 'y_mean', 'y_std', 'y_lower', 'y_upper', 'flags']
     """
     options = ReadOptions.among(locals())
-    flagged = {flag: _FlaggedRows() for flag in _WARNINGS}
+    tallies = {flag: _FlaggedRows() for flag in _WARNINGS}
     with open_table(path, options) as file:
         inputs = _Inputs(model, file)
         for chunk in file.chunks():
             results, flagged = _predict(model, inputs.read(chunk), level)
             for flag, where in flagged.items():
-                flagged[flag].add(where)
+                tallies[flag].add(where)
             results[FLAGS] = _flags(flagged)
             yield pd.concat([making_room(_as_typed(chunk), results.columns), results], axis=1)
-    found = [rows.sentence(_WARNINGS[flag]) for flag, rows in flagged.items() if rows.n_rows]
+    found = [rows.sentence(_WARNINGS[flag]) for flag, rows in tallies.items() if rows.n_rows]
     for sentence in inputs.notes + file.notes + found:
         warnings.warn(sentence, HpsearchWarning, stacklevel=2)
 
