@@ -81,7 +81,7 @@ def predict_file(
     >>> import pandas as pd
     >>> from hpsearch import GPRegressor, predict_file
     >>> model = GPRegressor().fit(pd.DataFrame({"gap (mm)": [1, 2, 3, 4, 5]}), [2.1, 3.9, 6.0, 8.1, 9.9])
-    >>> _ = Path("planned.csv").write_text("part,gap\\nlid,2.5 mm\\n")
+    >>> _ = Path("planned.csv").write_text("part,gap\\nlid,2.5\\n")
     >>> list(pd.concat(predict_file(model, "planned.csv")))
     ['part', 'gap', 'y_mean', 'y_std', 'y_lower', 'y_upper', 'flags']
     """
