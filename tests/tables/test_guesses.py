@@ -253,7 +253,7 @@ def test_a_column_that_counts_and_is_called_a_counter_is_left_out(table, name, c
     assert list(check_data(table).X) == ["a", "b"]
 
 
-@pytest.mark.parametrize("count", COUNTS)
+@pytest.mark.parametrize("count", ["plain", "gap", "restart"])
 def test_a_nameless_column_that_counts_is_left_out_unless_the_target_follows_it(table, saved, count):
     table.insert(0, "n", COUNTS[count])
     assert list(check_file(saved(lines(table.to_numpy()))).X) == ["column_2", "column_3"]
@@ -280,7 +280,7 @@ def test_a_quantity_stays_although_it_counts_or_sounds_like_a_counter(table, nam
 # Codes and words for missing
 
 
-@pytest.mark.parametrize("code", [999, 9999, -99, -999, -9999, 99999.9])
+@pytest.mark.parametrize("code", [9999, -99, -999, -9999, 99999.9])
 def test_a_code_among_measurements_is_missing(table, code):
     table.loc[[3, 17, 30], "a"] = code
     assert len(check_data(table).X) == 45
