@@ -60,9 +60,10 @@ def merge_spellings(column: pd.Series, notes: list[str]) -> pd.Series:
     for label in counts.index[counts > 0]:
         spellings.setdefault(plain_spelling(label), []).append(label)
     slips: dict[Hashable, Hashable] = {}
+    deliberate = {str(label).casefold(): label for label in counts.index if _DELIBERATE_CASE.search(str(label))}
     for usual, *others in spellings.values():
-        # Whoever writes AAbb beside AABB means the difference, however rare it is.
-        case_matters = any(_DELIBERATE_CASE.search(str(label)) for label in others)
+        # Whoever writes AaBb beside AABB means every difference in case, however rare it is.
+        case_matters = deliberate.get(str(usual).casefold(), usual) != usual
         for label in others:
             is_rare = counts.loc[label] == 1 < counts.loc[usual] or 3 * counts.loc[label] < counts.loc[usual]
             if _normalized(label) == _normalized(usual) or (is_rare and not case_matters):

@@ -261,6 +261,19 @@ def test_a_nameless_column_that_counts_is_left_out_unless_the_target_follows_it(
     assert list(check_file(saved(lines(table.to_numpy()))).X) == ["column_1", "column_2", "column_3"]
 
 
+def test_a_nameless_column_in_random_order_stays(table, saved):
+    table.insert(0, "n", COUNTS["shuffled"])
+    assert list(check_file(saved(lines(table.to_numpy()))).X) == ["column_1", "column_2", "column_3"]
+
+
+@pytest.mark.parametrize("name", ["Plot no.", "Measurement #", "carbon no.", "part_index"])
+def test_the_number_of_something_is_left_out_unless_the_target_follows_it(table, name):
+    table.insert(0, name, COUNTS["gap"])
+    assert list(check_data(table).X) == ["a", "b"]
+    table["y"] += 20 * np.sqrt(table[name])
+    assert list(check_data(table).X) == [name, "a", "b"]
+
+
 @pytest.mark.parametrize(
     ("name", "values"),
     [
@@ -317,6 +330,19 @@ def test_a_designed_level_is_no_code(table, levels):
     assert len(check_data(table.assign(a=np.resize(levels, 48))).X) == 48
 
 
+@pytest.mark.parametrize(
+    "values",
+    [
+        [12, 25, 8, 40, 19, 35, 15, 60, 22, 999, 30, 45],
+        [0, 3, 1, 7, 2, 15, 4, 0, 999, 38, 5, 62],
+        [4.99, 19.99, 24.5, 49.99, 9.99, 79.99, 999.99, 149.99, 35, 59.99, 14.95, 120],
+    ],
+)
+def test_the_tail_of_a_skewed_price_or_count_is_kept_and_pointed_out(table, values):
+    check = check_data(table.head(12).assign(a=values))
+    assert check.X["a"].tolist() == values and f"pass --missing {max(values)}" in str(check)
+
+
 def test_a_code_in_one_column_leaves_the_same_level_in_another(table):
     table["b"] = np.tile([-99, 0, 99], 16)
     table.loc[[3, 17], "a"] = -99
@@ -345,6 +371,7 @@ def test_a_rare_word_for_missing_is_a_gap(table, saved, others):
     [
         {"AABB": 24, "aabb": 24},
         {"AABB": 27, "AAbb": 9, "aaBB": 9, "aabb": 3},
+        {"AABB": 30, "AaBb": 16, "aabb": 2},
         {"Trans": 20, "trans": 16, "other": 12},
         {"Co": 45, "CO": 3},
     ],

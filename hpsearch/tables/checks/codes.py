@@ -13,9 +13,9 @@ from hpsearch.text.wording import listed
 MIN_OTHER_VALUES = 8
 MIN_GAP = 2  # in ranges of the other values
 MAX_RATIO_TO_NEXT_LEVEL = 20
-_ALL_NINES = re.compile(r"-99+(\.9+)?|-9\.99|999+(\.9+)?|-32768|-32767|9\.9+\d*e\+3[67]")
+_ALL_NINES = re.compile(r"-99+(\.9+)?|-9\.99|9999+(\.9+)?|999\.9+|-32768|-32767|9\.9+\d*e\+3[67]")
 _ROUND = re.compile(r"-[1-9]00+")
-_DOUBTFUL = re.compile(r"-1|-9|-0\.99|99\.9+")
+_DOUBTFUL = re.compile(r"-1|-9|-0\.99|999|99\.9+")
 
 
 def mask_codes(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
@@ -66,7 +66,7 @@ def _isolated_codes(values: np.ndarray) -> Iterator[str]:
             continue
         rest = np.unique(values[values != code])
         is_nines = bool(_ALL_NINES.fullmatch(text))
-        is_classic = is_nines and (code <= -999 or code > 999)
+        is_classic = is_nines and abs(code) >= 999
         if len(rest) < (2 if is_classic else MIN_OTHER_VALUES):
             continue
         gap, span = np.abs(rest - code).min(), rest[-1] - rest[0]
@@ -86,6 +86,6 @@ def _is_designed(code: float, values: np.ndarray) -> bool:
     count = int(np.sum(values == code))
     if code < 0 or not len(levels):
         return is_balanced(count, counts)
-    are_round = np.isin(levels[levels >= 10] % 10, (0, 5, 9)).all() and (levels % 1 == 0).all()
+    are_round = all(f"{level:.12g}".endswith(("0", "5", "9")) for level in levels[levels >= 10])
     continues = are_round and code <= MAX_RATIO_TO_NEXT_LEVEL * levels[-1]
     return bool(continues or is_as_common(count, counts))

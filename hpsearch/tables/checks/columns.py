@@ -18,7 +18,8 @@ _COUNTER = re.compile(
     | (({_ROW})[\s_.-]*)?(no\.?|nr\.?|id|idx|index|[#]) | ({_ROW})[\s_.-]*(num|number|order)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_MAY_BE_COUNTER = re.compile(_ROW, re.IGNORECASE)
+_ROW_WORD = re.compile(_ROW, re.IGNORECASE)
+_NUMBER_OF_SOMETHING = re.compile(r".*[\s_.-](no\.?|nr\.?|idx|index|#)", re.IGNORECASE)
 _NAMELESS = re.compile(r"column_\d+|Unnamed: \d+|")
 
 
@@ -71,7 +72,8 @@ def counters(table: pd.DataFrame, target: Hashable, names: list[Hashable]) -> se
     for name in table.columns.drop(target):
         # pandas and R write their row labels under a blank in the corner of the header.
         is_called_one = _COUNTER.fullmatch(str(name)) or nameless == {name} == {names[0]}
-        if not (is_called_one or name in nameless or _MAY_BE_COUNTER.fullmatch(str(name))):
+        is_row_word = _ROW_WORD.fullmatch(str(name))
+        if not (is_called_one or is_row_word or name in nameless or _NUMBER_OF_SOMETHING.fullmatch(str(name))):
             continue
         values = _whole_numbers(table[name])
         if len(values) < 3:
@@ -81,12 +83,11 @@ def counters(table: pd.DataFrame, target: Hashable, names: list[Hashable]) -> se
         counts_up = np.mean(steps == 1) >= 0.9 or ((steps > 0).all() and np.mean(steps == 1) > 0.5)
         if is_called_one:
             is_counter = is_distinct or np.mean(steps == 1) >= 0.75
-        elif name not in nameless:  # "run" may be a length, and "test" a score
+        elif is_row_word:  # "run" may be a length, and "test" a score
             is_dense = is_distinct and np.ptp(values) < 2 * len(values)
             is_counter = is_dense or (steps > 0).all() or np.mean(steps == 1) >= 0.75
-        else:
-            is_shuffled = name == names[0] and _is_only_permutation(table, name)
-            is_counter = (counts_up or is_shuffled) and not _drives_target(table, name, target)
+        else:  # "plot no." counts, but "carbon no." may be swept
+            is_counter = counts_up and not _drives_target(table, name, target)
         if is_counter:
             found.add(name)
     return found
@@ -95,16 +96,6 @@ def counters(table: pd.DataFrame, target: Hashable, names: list[Hashable]) -> se
 def _whole_numbers(column: pd.Series) -> np.ndarray:
     values = column.dropna().to_numpy(float) if column.dtype.kind in "iuf" else np.empty(0)
     return values if (values % 1 == 0).all() else np.empty(0)
-
-
-def _is_only_permutation(table: pd.DataFrame, name: Hashable) -> bool:
-    """In a Latin hypercube of whole numbers every column is 1 to n in some order, and none is a counter."""
-
-    def is_permutation(column: pd.Series) -> bool:
-        values = np.sort(_whole_numbers(column))
-        return len(values) > 0 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
-
-    return is_permutation(table[name]) and sum(is_permutation(c) for _, c in table.iloc[:, :5].items()) == 1
 
 
 def _drives_target(table: pd.DataFrame, name: Hashable, target: Hashable) -> bool:
