@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 FLAGS = "flags"
 MAX_LINES_NAMED = 5
+MAX_PERCENT_RATIO = 10  # halfway to the factor of 100 between percentages and fractions
 _MISSING, _OUTSIDE, _UNSEEN = "missing", "outside the training range", "unseen category"
 _WARNINGS = {
     _MISSING: "No prediction for {rows} with a missing or infinite value in {names}: {lines}.",
@@ -139,7 +140,8 @@ class _Inputs:
         measured = (chunk[self.sources[name]] for name in kinds if kinds[name] != "category")
         values = notation.convert(measured, values_only=True)
         X = {}
-        for name, levels, high in zip(columns.names, columns.levels, columns.high, strict=True):
+        highs = np.maximum(np.abs(columns.low), np.abs(columns.high))
+        for name, levels, high in zip(columns.names, columns.levels, highs, strict=True):
             column = chunk[self.sources[name]]
             if kinds[name] == "category":
                 X[name] = _as_in_training(pd.Series(notation.labels(column, levels), column.lines), levels)
@@ -183,31 +185,43 @@ class _Inputs:
         learned, given = self._units[name], self._file.unit_of(source)
         if not given and split_unit(source)[1] and not split_unit(name)[1]:
             given = split_unit(source)[1]  # brackets that training lacked hold a unit, if a rare one
-        if {learned, given} == {"%", FRACTION}:
-            if name not in self._percent_factors and (largest := np.nanmax(np.abs(values), initial=0)):
-                self._percent_factors[name] = _percent_factor(source, given, largest, high)
-            return values * self._percent_factors.get(name, 1)
-        if learned and given and not same_unit(learned, given):
+        if learned and given and not same_unit(learned, given) and {learned, given} != {"%", FRACTION}:
             raise InputError(
                 f"The column {source!r} is in {given}, but the model learned {name!r} in {learned}. "
                 f"Convert it to {learned}, and write that unit or none."
             )
-        return values
+        largest = np.nanmax(np.abs(values), initial=0)
+        if "%" in learned + given and name not in self._percent_factors and largest:
+            factor = _percent_factor(learned, high, given, largest, self._file.is_workbook)
+            if factor is None:
+                raise InputError(
+                    f"The values in {source!r} could be percentages or fractions: they reach {largest:g}, "
+                    f"and those in training {high:g}, where a cell such as 50% counts as 0.5. Write them as "
+                    "the training table does, with or without the sign, and in a CSV file."
+                )
+            self._percent_factors[name] = factor
+        return values * self._percent_factors[name] if name in self._percent_factors else values
 
 
-def _percent_factor(name: str, given: str, largest: float, learned_high: float) -> float:
-    """Return the factor between 50% in a cell, which reads as 0.5, and 50 under a heading in %.
+def _percent_factor(learned: str, high: float, given: str, largest: float, is_workbook: bool) -> float | None:
+    """Return what puts percentages on the scale of training, or None if they could be off by 100.
 
-    A spreadsheet stores 50% as 0.5 even under such a heading, so values of at most 1 there prove nothing.
+    Only 50% in a cell is certain, and reads as 0.5. A bare number may be on either scale even under a heading
+    in %, since a workbook stores 50% as 0.5. `high` and `largest` are the magnitudes learned and given.
     """
     if given == FRACTION:
-        return 1 if learned_high <= 1 and 100 * largest > 2 * learned_high else 100
-    if largest <= 1:
-        raise InputError(
-            f"The column {name!r} is headed %, but its values could be percentages or fractions. "
-            "Write the sign in each cell, as in 50%, or give fractions under a heading without it."
-        )
-    return 0.01
+        if learned == FRACTION:
+            return 1
+        if high > 1:
+            return 100 if learned else None
+        return 1 if not learned or 100 * largest > MAX_PERCENT_RATIO * high else None
+    if learned == FRACTION:
+        if given:
+            return 0.01 if largest > 1 else None
+        return 1 if largest <= min(max(1, 2 * high), MAX_PERCENT_RATIO * high) else None
+    may_be_percentages = 0 < MAX_PERCENT_RATIO * high < largest and high <= 1
+    may_be_fractions = is_workbook and MAX_PERCENT_RATIO * largest < high and largest <= 1
+    return None if may_be_percentages or may_be_fractions else 1
 
 
 def _as_in_training(labels: pd.Series, levels: list[str]) -> pd.Series:

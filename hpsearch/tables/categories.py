@@ -60,7 +60,9 @@ def merge_spellings(column: pd.Series, notes: list[str]) -> pd.Series:
     for label in counts.index[counts > 0]:
         spellings.setdefault(plain_spelling(label), []).append(label)
     slips: dict[Hashable, Hashable] = {}
-    deliberate = {str(label).casefold(): label for label in counts.index if _DELIBERATE_CASE.search(str(label))}
+    deliberate = {
+        str(label).casefold(): label for label in counts.index if _DELIBERATE_CASE.search(str(label))
+    }
     for usual, *others in spellings.values():
         # Whoever writes AaBb beside AABB means every difference in case, however rare it is.
         case_matters = deliberate.get(str(usual).casefold(), usual) != usual

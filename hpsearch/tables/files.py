@@ -141,11 +141,12 @@ class TableFile:
         self._body: Body | None = None
         signature = stream.read(4)
         stream.seek(0)
-        if options.sheet is not None and signature not in workbooks.SIGNATURES:
+        self.is_workbook = signature in workbooks.SIGNATURES
+        if options.sheet is not None and not self.is_workbook:
             raise InputError("It is not a workbook, so it has no sheets. Leave out --sheet.")
         if signature == parquet.SIGNATURE:
             self._open_parquet(parquet.ParquetTable(stream), options)
-        elif signature in workbooks.SIGNATURES:
+        elif self.is_workbook:
             self._open_grid(workbooks.sheet_records(stream, options.sheet, self._notes), None, options)
         else:
             self._open_grid(*text_records(stream, options, self._notes), options)

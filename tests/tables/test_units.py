@@ -77,6 +77,35 @@ def test_fractions_under_a_percent_heading(trained, saved):
         read_inputs(trained("cells", "%"), saved("gap (%)\n0.2\n"))
 
 
+@pytest.mark.parametrize(
+    ("place", "gaps", "content"),
+    [
+        ("cells", GAPS, "gap\n20\n"),
+        ("cells", [gap / 100 for gap in GAPS], "gap\n0.2\n"),
+        ("nowhere", [0, *GAPS], "gap\n20%\n"),
+        ("round brackets", [gap / 100 for gap in GAPS], "gap (%)\n20\n"),
+        ("round brackets", [gap / 100 for gap in GAPS], "gap\n0.5%\n"),
+    ],
+)
+def test_percentages_that_could_be_off_by_100_are_refused(trained, saved, place, gaps, content):
+    with pytest.raises(InputError, match="percentages or fractions"):
+        read_inputs(trained(place, "%", gaps), saved(content))
+
+
+def test_fractions_mean_the_same_with_and_without_the_sign(trained, saved):
+    assert read_inputs(trained("cells", "%"), saved("gap\n0.2\n"))["gap"].tolist() == [0.2]
+    assert read_inputs(trained("nowhere", "", [0.1, 0.3, 0.6]), saved("gap\n20%\n"))["gap"].tolist() == [0.2]
+
+
+def test_small_percentages_are_doubted_only_in_a_workbook(trained, sheet):
+    model, path = trained("round brackets", "%", [0, *GAPS]), sheet([["gap (%)", "b"], [0.25, 1], [0.5, 2]])
+    if path.suffix == ".csv":
+        assert read_inputs(model, path)["gap (%)"].tolist() == [0.25, 0.5]
+    else:
+        with pytest.raises(InputError, match="percentages or fractions"):
+            read_inputs(model, path)
+
+
 def test_brackets_that_hold_no_unit_tell_columns_apart(saved):
     table = read_table(saved("T (inlet),x[2],y\n1,2,3\n4,6,5\n2,9,7\n"))
     assert table.attrs["units"] == {}

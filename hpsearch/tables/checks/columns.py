@@ -73,7 +73,9 @@ def counters(table: pd.DataFrame, target: Hashable, names: list[Hashable]) -> se
         # pandas and R write their row labels under a blank in the corner of the header.
         is_called_one = _COUNTER.fullmatch(str(name)) or nameless == {name} == {names[0]}
         is_row_word = _ROW_WORD.fullmatch(str(name))
-        if not (is_called_one or is_row_word or name in nameless or _NUMBER_OF_SOMETHING.fullmatch(str(name))):
+        if not (
+            is_called_one or is_row_word or name in nameless or _NUMBER_OF_SOMETHING.fullmatch(str(name))
+        ):
             continue
         values = _whole_numbers(table[name])
         if len(values) < 3:
