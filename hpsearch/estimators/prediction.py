@@ -12,7 +12,7 @@ from hpsearch.errors import HpsearchWarning, InputError
 from hpsearch.outputs import FilePath
 from hpsearch.tables.categories import plain_spelling
 from hpsearch.tables.files import TableFile, open_table
-from hpsearch.tables.reading.notation import Column
+from hpsearch.tables.reading.column_types import TextColumn
 from hpsearch.tables.reading.numbers import parse_number
 from hpsearch.tables.reading.options import MissingValues, ReadOptions
 from hpsearch.text.names import Names, lines_named
@@ -89,7 +89,7 @@ def predict_file(
     options = ReadOptions.among(locals())
     tallies = {flag: _FlaggedRows() for flag in _WARNINGS}
     with open_table(path, options) as file:
-        inputs = _Inputs(model, file)
+        inputs = _InputReader(model, file)
         for chunk in file.chunks():
             results, flagged = _predict(model, inputs.read(chunk), level)
             for flag, where in flagged.items():
@@ -107,7 +107,7 @@ def read_inputs(model: "Surrogate", path: FilePath, **options: Any) -> pd.DataFr
     The `options` are those of `read_table`, and `attrs["notes"]` says what was skipped or interpreted.
     """
     with open_table(path, ReadOptions(**options)) as file:
-        inputs = _Inputs(model, file)
+        inputs = _InputReader(model, file)
         used = list(inputs.sources.values())
         table = pd.concat(
             _as_typed(chunk).drop(columns=used).join(inputs.read(chunk)) for chunk in file.chunks()
@@ -116,12 +116,12 @@ def read_inputs(model: "Surrogate", path: FilePath, **options: Any) -> pd.DataFr
     return table
 
 
-def _as_typed(chunk: dict[str, Column]) -> pd.DataFrame:
+def _as_typed(chunk: dict[str, TextColumn]) -> pd.DataFrame:
     cells = np.array([column.cells for column in chunk.values()], dtype=object)
     return pd.DataFrame(cells.T, next(iter(chunk.values())).lines, list(chunk), dtype=object)
 
 
-class _Inputs:
+class _InputReader:
     """Reads a model's inputs from a file, each as the kind and in the unit that it had in training."""
 
     def __init__(self, model: "Surrogate", file: TableFile) -> None:
@@ -134,17 +134,17 @@ class _Inputs:
         self._percent_factors: dict[str, float] = {}
         self.sources = self._find_sources()
 
-    def read(self, chunk: dict[str, Column]) -> pd.DataFrame:
-        columns, notation = self._columns, self._file.notation
+    def read(self, chunk: dict[str, TextColumn]) -> pd.DataFrame:
+        columns, parser = self._columns, self._file.parser
         kinds = dict(zip(columns.names, columns.kinds, strict=True))
         measured = (chunk[self.sources[name]] for name in kinds if kinds[name] != "category")
-        values = notation.convert(measured, values_only=True)
+        values = parser.convert(measured, values_only=True)
         X = {}
         highs = np.maximum(np.abs(columns.low), np.abs(columns.high))
         for name, levels, high in zip(columns.names, columns.levels, highs, strict=True):
             column = chunk[self.sources[name]]
             if kinds[name] == "category":
-                X[name] = _as_in_training(pd.Series(notation.labels(column, levels), column.lines), levels)
+                X[name] = _as_in_training(pd.Series(parser.labels(column, levels), column.lines), levels)
             elif kinds[name] == "number" and values[column.name].dtype.kind in "if":
                 numbers = values[column.name]
                 X[name] = self._in_learned_unit(name, np.where(np.isinf(numbers), np.nan, numbers), high)

@@ -17,7 +17,7 @@ from hpsearch.tables.files import open_table
 from hpsearch.tables.frames import as_pandas
 from hpsearch.tables.reading.options import MissingValues, ReadOptions
 from hpsearch.text.names import Names, Selection, select_columns
-from hpsearch.text.units import Units, unit_in_name
+from hpsearch.text.units import Units, stated_units, unit_in_name
 from hpsearch.text.wording import counted, listed, shell_word
 
 MIN_ROWS = 2
@@ -236,7 +236,7 @@ def _check(table: pd.DataFrame, roles: _Roles, keep_codes: bool) -> DataCheck:
             X[name] = merge_spellings(column, notes)
     notes += [*remarks(X, y), *possible_summaries(rows), *_other_outputs(inputs, roles)]
     headline = _headline(X, y, len(table) + attrs.get("n_skipped", 0))
-    stated = attrs["units"] if isinstance(attrs.get("units"), dict) else {}
+    stated = stated_units(attrs)
     X.attrs["units"] = Units.of({name: stated.get(name) or unit_in_name(name) for name in inputs})
     groups = None if roles.groups is None else rows[roles.groups]
     return DataCheck(X, y, groups, [headline, *notes], roles.names)

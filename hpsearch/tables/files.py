@@ -1,9 +1,21 @@
-"""Reading a table from a file as people save it: the clean result, or a message naming the cause."""
+"""Reading a table from a file as people save it: the clean result, or a message naming the cause.
 
-import re
+`TableFile` takes a file through these steps, each of which is a module of `reading`:
+
+1. `text_files`, `workbooks` or `parquet` turn the file into records: a line number and its cells as text.
+   Parquet states its columns, and goes straight to step 4.
+2. `layout` finds the table in the first records: what stands beside or below it (`analyses`), which line is
+   the header (`header_row`), and what the columns are called and measured in (`column_names`).
+3. `rows` passes on the rows, without the comments and repeated headers among them.
+4. `summaries` finds the rows that are totals or other statistics of those above.
+5. `column_types` turns each column into `numbers`, `dates` or categories.
+
+Every skipped line goes to the `log`. docs/tables.md lists each guess with the evidence that it needs.
+"""
+
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import accumulate, chain, compress, islice
 from pathlib import Path
@@ -16,21 +28,22 @@ import pandas as pd
 from hpsearch.errors import InputError
 from hpsearch.outputs import FilePath
 from hpsearch.tables.reading import parquet, workbooks
-from hpsearch.tables.reading.body import Body
 from hpsearch.tables.reading.cells import Record, filled
-from hpsearch.tables.reading.headers import column_names, column_units
+from hpsearch.tables.reading.column_names import column_names, column_units
+from hpsearch.tables.reading.column_types import ColumnParser, TextColumn
 from hpsearch.tables.reading.layout import find_layout
-from hpsearch.tables.reading.notation import Column, Notation
+from hpsearch.tables.reading.log import ReadLog
 from hpsearch.tables.reading.options import MissingValues, ReadOptions
+from hpsearch.tables.reading.rows import RowFilter
 from hpsearch.tables.reading.summaries import summary_rows
 from hpsearch.tables.reading.text_files import SPACES, WIDE_GAPS, text_records
-from hpsearch.text.names import Selection, lines_named, select_columns
+from hpsearch.text.names import Selection, select_columns
 from hpsearch.text.units import Units
 
 MAX_HEAD_RECORDS, MIN_HEAD_RECORDS, MAX_HEAD_CELLS = 400, 12, 100_000
 MAX_CELLS_PER_CHUNK = 100_000
 MAX_ROWS_PER_BATCH = 200  # so few that they are gone before the garbage collector looks at them
-_LETTER = re.compile("[a-df-zA-DF-Z]")  # an e may be an exponent
+_WITHOUT_NUMBERS = str.maketrans("", "", "0123456789.,+-eE \0")
 
 
 def read_table(
@@ -135,10 +148,7 @@ class TableFile:
     """A table whose column `names` are known and whose rows are still to be read."""
 
     def __init__(self, stream: BinaryIO, options: ReadOptions) -> None:
-        self._notes: list[str] = []
-        self._spans, self._unwanted = options.skipped_spans(), list[int]()
-        self._summaries: list[int] = []
-        self._body: Body | None = None
+        self._log = ReadLog()
         signature = stream.read(4)
         stream.seek(0)
         self.is_workbook = signature in workbooks.SIGNATURES
@@ -147,49 +157,45 @@ class TableFile:
         if signature == parquet.SIGNATURE:
             self._open_parquet(parquet.ParquetTable(stream), options)
         elif self.is_workbook:
-            self._open_grid(workbooks.sheet_records(stream, options.sheet, self._notes), None, options)
+            self._open_grid(workbooks.sheet_records(stream, options.sheet, self._log.remarks), None, options)
         else:
-            self._open_grid(*text_records(stream, options, self._notes), options)
+            self._open_grid(*text_records(stream, options, self._log.remarks), options)
         self.names = list(self._positions)
         self._above = dict.fromkeys(select_columns(self.names, options.fill_down), "")
 
     def _open_parquet(self, table: parquet.ParquetTable, options: ReadOptions) -> None:
-        self.notation = Notation(options, None)
-        names = column_names(table.names, [], set(range(len(table.names))), options.names, self._notes)
+        self.parser = ColumnParser(options, None)
+        names = column_names(table.names, [], set(range(len(table.names))), options.names, self._log.remarks)
         self._positions = {name: position for position, name in names.items()}
         stored = {names[i]: table.units[name] for i, name in enumerate(table.names) if name in table.units}
         self._units = column_units(names, []) | stored
         self._text = {*select_columns(list(names.values()), options.text)}
         self._text |= {*compress(names.values(), table.is_category)}
-        self._rows = self._wanted(table.records())
+        self._rows = self._without_skipped(table.records(), options)
 
     def _open_grid(self, records: Iterator[Record], separator: str | None, options: ReadOptions) -> None:
-        self.notation = Notation(options, separator)
-        records = self._wanted(records)
+        self.parser = ColumnParser(options, separator)
+        missing = self.parser.missing_words
+        records = self._without_skipped(records, options)
         head = _head(records)
-        layout = find_layout(head, options, self.notation.missing_words, self._notes)
-        self._unwanted[:] = [line for line in self._unwanted if line > layout.header_line]
+        layout = find_layout(head, options, missing, self._log)
         self._positions = {name: position for position, name in layout.names.items()}
         self._units = layout.units
         self._text = {*select_columns(list(self._positions), options.text)}
         is_padded = separator in (SPACES, WIDE_GAPS)
-        self._body = Body(layout, self.notation.missing_words, self._text, blanks_are_visible=not is_padded)
-        self._rows = self._body.rows(chain(head, records))
+        row_filter = RowFilter(layout, missing, self._text, self._log, blanks_are_visible=not is_padded)
+        self._rows = row_filter.rows(chain(head, records))
 
     @property
     def notes(self) -> list[str]:
         """These sentences say what was skipped or interpreted in the rows read so far."""
-        notes = self._notes + (self._body.notes() if self._body else [])
-        for lines, reason in ((self._unwanted, ", as asked"), (self._summaries, ": a summary of rows above")):
-            if lines:
-                notes.append(f"Skipped {lines_named(lines)}{reason}.")
-        return notes + self.notation.notes()
+        return self._log.notes() + self.parser.notes()
 
     def unit_of(self, name: str) -> str:
         """Return the unit in the column's cells read so far, else in the units row, else in its name."""
-        return self.notation.units.get(name) or self._units.get(name, "")
+        return self.parser.units.get(name) or self._units.get(name, "")
 
-    def chunks(self) -> Iterator[dict[str, Column]]:
+    def chunks(self) -> Iterator[dict[str, TextColumn]]:
         """Yield the cells as they were typed, a bounded number at a time."""
         batches = self._batches()
         size = MAX_CELLS_PER_CHUNK // (MAX_ROWS_PER_BATCH * len(self.names)) + 1
@@ -203,19 +209,22 @@ class TableFile:
             raise InputError("No column was asked for. Name at least one.")
         columns = self._columns(list(self._batches()), names)
         first = next(columns)
-        values = self.notation.convert(chain([first], columns), text=self._text)
+        values = self.parser.convert(chain([first], columns), text=self._text)
         table = pd.DataFrame(values, first.lines)
-        n_skipped = len(self._unwanted) + len(self._summaries) + (self._body.n_skipped if self._body else 0)
         units = {name: self.unit_of(name) for name in names if values[name].dtype.kind in "iuf"}
-        table.attrs = {"notes": self.notes, "units": Units.of(units), "n_skipped": n_skipped}
+        table.attrs = {"notes": self.notes, "units": Units.of(units), "n_skipped": len(self._log.lost_rows)}
         return table
 
-    def _wanted(self, records: Iterable[Record]) -> Iterator[Record]:
-        for line, cells in records:
-            if not (self._spans and any(first <= line <= last for first, last in self._spans)):
-                yield line, cells
-            elif filled(cells):
-                self._unwanted.append(line)
+    def _without_skipped(self, records: Iterator[Record], options: ReadOptions) -> Iterator[Record]:
+        def is_wanted(record: Record) -> bool:
+            line, cells = record
+            is_skipped = any(first <= line <= last for first, last in spans)
+            if is_skipped and filled(cells):
+                self._log.skip(line, "Skipped {}, as asked.")
+            return not is_skipped
+
+        spans = options.skipped_spans()
+        return filter(is_wanted, records) if spans else records
 
     def _batches(self) -> Iterator[tuple[np.ndarray, list[str]]]:
         """Yield lines, and each column's cells joined by NUL, in an eighth of the memory of single cells."""
@@ -227,7 +236,9 @@ class TableFile:
         if is_empty:
             raise InputError("It has no rows of data.")
 
-    def _columns(self, batches: list[tuple[np.ndarray, list[str]]], names: Sequence[str]) -> Iterator[Column]:
+    def _columns(
+        self, batches: list[tuple[np.ndarray, list[str]]], names: Sequence[str]
+    ) -> Iterator[TextColumn]:
         """Yield these columns without the rows that sum up others, and filled down where that was asked."""
 
         def cells_at(position: int) -> list[str]:
@@ -235,10 +246,11 @@ class TableFile:
 
         positions = self._positions.values()
         last = {i: batches[-1][1][i].rpartition("\0")[2] for i in positions}
-        worded = [i for i in positions if any(_LETTER.search(joined[i]) for _, joined in batches)]
+        worded = [i for i in positions if any(joined[i].translate(_WITHOUT_NUMBERS) for _, joined in batches)]
         all_lines = np.concatenate([lines for lines, _ in batches])
         summaries = summary_rows(cells_at, last, worded)
-        self._summaries += all_lines[summaries].tolist()
+        for line in all_lines[summaries].tolist():
+            self._log.skip(line, "Skipped {}: a summary of rows above.")
         is_data = np.isin(all_lines, all_lines[summaries], invert=True)
         lines = pd.Index(all_lines[is_data], name="line")
         for name in names:
@@ -248,7 +260,7 @@ class TableFile:
             if name in self._above:
                 cells = list(accumulate(cells, _unless_blank, initial=self._above[name]))[1:]
                 self._above[name] = cells[-1]
-            yield Column(name, cells, lines)
+            yield TextColumn(name, cells, lines)
 
 
 def _head(records: Iterator[Record]) -> list[Record]:

@@ -59,6 +59,11 @@ class Units(dict[Any, str]):
         return self if len(self) > MAX_COPIED_UNITS else Units(self)
 
 
+def stated_units(attrs: dict[Any, Any]) -> dict[Any, str]:
+    """Return the units in a table's `attrs`, where other programs may keep anything."""
+    return attrs["units"] if isinstance(attrs.get("units"), dict) else {}
+
+
 def split_unit(name: Hashable) -> tuple[str, str]:
     """Split "gap (mm)" or "gap [mm]" into the name and what the brackets hold, be that a unit or not."""
     found = _BRACKETED.search(str(name))

@@ -1,6 +1,5 @@
 """What a user should know about the rows and columns that are used. Nothing here changes them."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,6 +7,7 @@ import pandas as pd
 
 from hpsearch.tables.categories import is_as_common, is_category
 from hpsearch.tables.checks.columns import is_constant, numeric_columns
+from hpsearch.tables.reading.summaries import statistic_named
 from hpsearch.text.names import lines_named
 from hpsearch.text.wording import counted, listed
 
@@ -15,7 +15,6 @@ MIN_COPY_CORRELATION, MIN_COPY_RANK_CORRELATION = 0.99, 0.999
 MIN_ROWS = 10
 MIN_SUSPECT_GAP = 3  # in ranges of all the other values
 MAX_CORRELATED_ROWS = 5000
-_SUBTOTAL = re.compile(r".*totals?|sum|mean|average", re.IGNORECASE)
 
 
 def remarks(X: pd.DataFrame, y: pd.Series) -> Iterator[str]:
@@ -48,7 +47,7 @@ def possible_summaries(table: pd.DataFrame) -> Iterator[str]:
         labels = [
             label
             for label, count in counts.items()
-            if _SUBTOTAL.fullmatch(str(label)) and not is_as_common(count, counts.drop(label))
+            if statistic_named(str(label)) in ("sum", "mean") and not is_as_common(count, counts.drop(label))
         ]
         if labels:
             yield (

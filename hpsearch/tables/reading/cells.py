@@ -13,6 +13,8 @@ from hpsearch.tables.reading.numbers import parse_number, reads_either_way
 
 Record = tuple[int, list[str]]  # a line number and that line's cells
 
+MAX_SAMPLED_COLUMNS = 50
+
 # Spreadsheets translate their errors, but keep the shape of #DIV/0! and #NAME?.
 ERROR = re.compile(r"#[¡¿]?[^\W\d][\w/]* ?[!?]|#\w/\w|#(NV|GETTING_DATA|PUUTTUU|SAKNAS|YOK)|#{3,}|Err:\d+")
 _MISSING_AMONG_VALUES = re.compile(
@@ -23,7 +25,7 @@ _MISSING_AMONG_VALUES = re.compile(
 _PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
-class Kind(Enum):
+class CellType(Enum):
     MISSING = "missing"
     VALUE = "a number, date or time"
     WORD = "anything else"
@@ -35,17 +37,17 @@ def means_missing(cell: str) -> bool:
 
 
 @lru_cache(maxsize=1 << 14)
-def kind_of(cell: str) -> Kind:
+def cell_type(cell: str) -> CellType:
     cell = cell.strip()
     if _PLAIN_NUMBER.fullmatch(cell):
-        return Kind.VALUE
+        return CellType.VALUE
     if means_missing(cell):
-        return Kind.MISSING
+        return CellType.MISSING
     number = parse_number(cell)
     # With letters after it, a number may be a column's name: 850nm, 2theta.
     if (number and number.unit in "%$€£¥") or parse_date(cell) or parse_hours(cell) is not None:
-        return Kind.VALUE
-    return Kind.WORD
+        return CellType.VALUE
+    return CellType.WORD
 
 
 def filled(cells: Sequence[str]) -> dict[int, str]:
@@ -53,18 +55,28 @@ def filled(cells: Sequence[str]) -> dict[int, str]:
     return {position: text for position, cell in enumerate(cells) if (text := cell.strip())}
 
 
-class Tally(NamedTuple):
+class CellCounts(NamedTuple):
     values: int
     words: int
 
 
-def tally(
+def count_cells(
     cells: Sequence[str], positions: Iterable[int] | None = None, missing: frozenset[str] = frozenset()
-) -> Tally:
+) -> CellCounts:
     """Count the values and words at these positions, or at all, apart from the user's `missing`."""
     chosen = cells if positions is None else [cells[i] for i in positions if i < len(cells)]
-    kinds = [kind_of(cell) for cell in chosen if cell.strip() not in missing]
-    return Tally(kinds.count(Kind.VALUE), kinds.count(Kind.WORD))
+    kinds = [cell_type(cell) for cell in chosen if cell.strip() not in missing]
+    return CellCounts(kinds.count(CellType.VALUE), kinds.count(CellType.WORD))
+
+
+def count_values(cells: Sequence[str]) -> int:
+    """Count the values among the first cells, which are enough to tell a row from a line of text."""
+    return count_cells(cells[:MAX_SAMPLED_COLUMNS]).values
+
+
+def has_several_texts(cells: Sequence[str]) -> bool:
+    """A title has one text, even if it was merged across the table."""
+    return len(set(filled(cells).values())) > 1
 
 
 def cell_text(value: object) -> str:

@@ -37,7 +37,7 @@ def parse_hours(cell: str) -> float | None:
         return None
     hours = int(clock["hours"])
     if clock["half"]:
-        hours = hours % 12 + 12 * (clock["half"].lower() == "pm")
+        hours = hours % 12 + (12 if clock["half"].lower() == "pm" else 0)
     seconds = 3600 * hours + 60 * int(clock["minutes"]) + float((clock["seconds"] or "0").replace(",", "."))
     if clock["zone_sign"]:
         ahead = 3600 * int(clock["zone_hours"]) + 60 * int(clock["zone_minutes"] or 0)

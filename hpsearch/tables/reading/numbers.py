@@ -42,7 +42,9 @@ def parse_number(cell: str) -> Number | None:
         return None
     negative = found["bracket"] or "-" in found["sign"] + found["inner_sign"] + found["last_sign"]
     unit = (found["currency"] or "") + (found["unit"] or "")
-    exponent = int((found["exponent"] or "e0")[1:20]) - 2 * (unit == "%")
+    exponent = int((found["exponent"] or "e0")[1:20])
+    if unit == "%":
+        exponent -= 2
     readings = {}
     for mark, pattern in _DIGITS.items():
         if parts := pattern.fullmatch(found["digits"]):

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from hpsearch.errors import InputError
 from hpsearch.tables.reading.cells import Record, cell_text
+from hpsearch.text.units import stated_units
 
 SIGNATURE = b"PAR1"
 MAX_CELLS_PER_BATCH = 200_000
@@ -21,10 +22,9 @@ class ParquetTable:
         with _naming_damage():
             self._file = pyarrow.parquet.ParquetFile(file)
         schema = self._file.schema_arrow
+        metadata = schema.pandas_metadata or {}
         # pandas stores its index last, where it would be taken for the target.
-        index = [
-            name for name in (schema.pandas_metadata or {}).get("index_columns", ()) if name in schema.names
-        ]
+        index = metadata.get("index_columns", ())
         fields = sorted(enumerate(schema), key=lambda item: item[1].name not in index)
         fields = [(i, field) for i, field in fields if not field.name.startswith("__index_level_")]
         if not fields:
@@ -32,8 +32,7 @@ class ParquetTable:
         self._positions = [position for position, _ in fields]
         self.names = [field.name for _, field in fields]
         self.is_category = [pyarrow.types.is_dictionary(field.type) for _, field in fields]
-        attrs: Any = (schema.pandas_metadata or {}).get("attributes") or {}
-        self.units: dict[str, str] = attrs["units"] if isinstance(attrs.get("units"), dict) else {}
+        self.units = stated_units(metadata.get("attributes") or {})
 
     def records(self) -> Iterator[Record]:
         numbers = count(1)

@@ -1,13 +1,12 @@
 """Rows of totals, averages and other statistics, told from measurements by their arithmetic."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from functools import cache
 
 import numpy as np
 
-from hpsearch.tables.reading.cells import Kind, filled, kind_of
 from hpsearch.tables.reading.numbers import bare_numbers, parse_number
 
 MAX_COMPARED_COLUMNS = 50
@@ -27,9 +26,8 @@ _LABELS = {
     "range": "range",
     "count": "count|n",
 }
-_LABEL = re.compile("|".join(rf"\b(?P<{name}>{words})\b" for name, words in _LABELS.items()), re.IGNORECASE)
-_ANALYSIS_HEADING = re.compile(
-    r"ss|df|ms|f|f crit|p|p-value|t stat|coefficients?|sum of squares", re.IGNORECASE
+STATISTIC_LABEL = re.compile(
+    "|".join(rf"\b(?P<{name}>{words})\b" for name, words in _LABELS.items()), re.IGNORECASE
 )
 # Each statistic has the values that its label may stand for, by a sample's or a population's formula.
 _STATISTICS: dict[str, Callable[[np.ndarray], Iterable[float]]] = {
@@ -49,17 +47,8 @@ _STATISTICS: dict[str, Callable[[np.ndarray], Iterable[float]]] = {
 
 def statistic_named(cell: str) -> str | None:
     """Return the statistic that a label such as "Total" or "Mean of A" names. "5 min" names none."""
-    found = _LABEL.search(cell) if len(cell) <= MAX_LABEL_LENGTH else None
+    found = STATISTIC_LABEL.search(cell) if len(cell) <= MAX_LABEL_LENGTH else None
     return found.lastgroup if found and not parse_number(cell.strip()) else None
-
-
-def heads_an_analysis(cells: Sequence[str]) -> bool:
-    """Tell whether a line is the header of a table of statistics, such as "Source, SS, df, MS, F"."""
-    texts = filled(cells).values()
-    if len(texts) > MAX_COMPARED_COLUMNS or any(kind_of(text) is Kind.VALUE for text in texts):
-        return False
-    headings = {text for text in texts if _LABEL.fullmatch(text) or _ANALYSIS_HEADING.fullmatch(text)}
-    return len(headings) > max(1, len(texts) / 2)
 
 
 def summary_rows(
@@ -81,13 +70,15 @@ def summary_rows(
     # Results stand on the right, and the columns of a wide table are too many to compare.
     positions = list(last)[-MAX_COMPARED_COLUMNS:]
     with np.errstate(all="ignore"):
-        rows = _borne_out(labels, np.column_stack([numbers(i) for i in positions])) if labels else []
+        rows = (
+            _confirmed_summaries(labels, np.column_stack([numbers(i) for i in positions])) if labels else []
+        )
         if not rows and _is_bare_total(numbers, {i: last[i].strip() for i in positions}):
             rows = [len(numbers(positions[0])) - 1]
     return rows
 
 
-def _borne_out(labels: dict[int, tuple[int, str]], numbers: np.ndarray) -> list[int]:
+def _confirmed_summaries(labels: dict[int, tuple[int, str]], numbers: np.ndarray) -> list[int]:
     """Return the labelled rows that hold their statistic, unless other rows show the label to be a level."""
     is_data = np.ones(len(numbers), bool)
     group_sizes: dict[tuple[int, str], dict[int, int]] = {label: {} for label in labels.values()}

@@ -13,7 +13,7 @@ from typing import BinaryIO
 from charset_normalizer import from_bytes
 
 from hpsearch.errors import InputError
-from hpsearch.tables.reading.cells import Kind, Record, kind_of, tally
+from hpsearch.tables.reading.cells import CellType, Record, cell_type, count_cells
 from hpsearch.tables.reading.options import ReadOptions
 
 SPACES, WIDE_GAPS, NO_SEPARATOR = " ", "  ", "\x1f"
@@ -44,7 +44,9 @@ def text_records(file: BinaryIO, options: ReadOptions, notes: list[str]) -> tupl
     sample = [line for line in head if line.strip()]
     separator = separator or _likeliest_separator(sample)
     if separator in _PADDED_CELL:
-        return enumerate(map(_Padded(_scored(sample), separator).cells, chain(head, lines)), 1), separator
+        return enumerate(
+            map(_PaddedSplitter(_scored(sample), separator).cells, chain(head, lines)), 1
+        ), separator
     return _delimited(chain(head, lines), separator), separator
 
 
@@ -53,7 +55,8 @@ def _encoding_of(file: BinaryIO, notes: list[str]) -> str:
     while (sample := file.read(MAX_SAMPLE_BYTES) + file.readline()) and sample.isascii():
         pass
     file.seek(0)
-    sample += b"\0" * (len(sample) % 2)  # completes a UTF-16 line end
+    if len(sample) % 2:
+        sample += b"\0"  # completes a UTF-16 line end
     valid = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
     encoding = min((match.encoding for match in valid), key=_ENCODINGS.index, default=None)
     if encoding is None:
@@ -103,10 +106,10 @@ def _delimited(lines: Iterable[str], separator: str) -> Iterator[Record]:
 def _swallows_rows(cells: list[str], separator: str) -> bool:
     """Tell whether a cell that spans lines has taken in what look like rows of the table."""
     inner_lines = [line.split(separator) for cell in cells for line in cell.split("\n")[1:]]
-    return any(len(parts) >= max(len(cells), 2) and tally(parts).values for parts in inner_lines)
+    return any(len(parts) >= max(len(cells), 2) and count_cells(parts).values for parts in inner_lines)
 
 
-class _Padded:
+class _PaddedSplitter:
     """Cuts a line whose cells are set apart by spaces in the way that gives it the table's width."""
 
     def __init__(self, sample: list[str], separator: str) -> None:
@@ -128,23 +131,21 @@ class _Padded:
             # Cells may be blank, and names may hold spaces although values do not, or the other way round.
             aligned = (_cut_at(line, edges) for edges in self._edges)
             split = (pattern.findall(line) for pattern in (*_PADDED_CELL.values(), _NAME_WITH_UNIT))
-            fitting = (
-                cut
-                for cut in chain(aligned, split)
-                if cut and len(cut) - (cut[0] in ("#", "%")) == self._width
-            )
-            cells = next(fitting, cells)
+            cells = next(filter(self._has_usual_width, chain(aligned, split)), cells)
         return [cell.strip('"') for cell in cells] if '"' in line else cells
 
+    def _has_usual_width(self, cells: list[str]) -> bool:
+        return bool(cells) and len(cells[1:] if cells[0] in ("#", "%") else cells) == self._width
 
-def _cut_at(line: str, edges: list[int]) -> list[str] | None:
-    """Cut a line at these characters, unless that divides a word or joins cells."""
+
+def _cut_at(line: str, edges: list[int]) -> list[str]:
+    """Cut a line at these characters. There are no cells if that divides a word or joins cells."""
     cells = [line[start:end].strip() for start, end in pairwise([0, *edges, len(line) + edges[-1]])]
     if " ".join(cells).split() != line.split() or any("  " in c or _holds_several_values(c) for c in cells):
-        return None
+        return []
     # Words could be cut apart anywhere, so names must touch the edges. Only row labels go without one.
     are_names = all(cells[1:]) and all(line[edge - 1 : edge + 1].strip() for edge in edges[1:])
-    return cells if tally(cells).values or (are_names and (cells[0] or len(edges) > 1)) else None
+    return cells if count_cells(cells).values or (are_names and (cells[0] or len(edges) > 1)) else []
 
 
 def _likeliest_separator(lines: list[str]) -> str:
@@ -164,10 +165,14 @@ def _scored(lines: list[str]) -> list[str]:
 
 def _is_one_named_column(lines: list[str]) -> bool:
     """Tell whether values such as 1,5 stand under a name that does not split as they would."""
-    if len(lines) < 2 or re.search("[,;\t|]", lines[0]) or any(kind_of(x) is Kind.WORD for x in lines[1:]):
+    if (
+        len(lines) < 2
+        or re.search("[,;\t|]", lines[0])
+        or any(cell_type(x) is CellType.WORD for x in lines[1:])
+    ):
         return False
     name_parts, value_parts = len(lines[0].split()), len(lines[1].split())
-    return kind_of(lines[0]) is Kind.WORD and (value_parts == 1 or name_parts != value_parts)
+    return cell_type(lines[0]) is CellType.WORD and (value_parts == 1 or name_parts != value_parts)
 
 
 def _fit(lines: list[str], separator: str) -> float:
@@ -193,4 +198,4 @@ def _usual_width(rows: list[list]) -> int:
 
 
 def _holds_several_values(cell: str) -> bool:
-    return kind_of(cell) is Kind.WORD and tally(re.split(r"[,;|\s]+", cell[:200])).values > 1
+    return cell_type(cell) is CellType.WORD and count_cells(re.split(r"[,;|\s]+", cell[:200])).values > 1

@@ -19,7 +19,7 @@ from python_calamine import (
 )
 
 from hpsearch.errors import InputError
-from hpsearch.tables.reading.cells import ERROR, Record, cell_text, filled, tally
+from hpsearch.tables.reading.cells import ERROR, Record, cell_text, count_values, filled
 from hpsearch.text.names import Names
 from hpsearch.text.wording import listed
 
@@ -81,7 +81,7 @@ def _choose(
 
 def _holds_table(sheet: CalamineSheet) -> bool:
     """Tell whether there is more than the odd number or date of a cover sheet."""
-    counts = [tally(cells[:200]).values for _, cells in islice(_rows(sheet), 100)]
+    counts = [count_values(cells) for _, cells in islice(_rows(sheet), 100)]
     return sum(count > 1 for count in counts) > 1 or sum(count > 0 for count in counts) > 7
 
 

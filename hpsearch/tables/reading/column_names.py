@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from hpsearch.errors import InputError
-from hpsearch.tables.reading.cells import filled
+from hpsearch.tables.reading.cells import filled, has_several_texts
 from hpsearch.text.units import is_unit, split_unit, standard_unit, unit_in_name
 from hpsearch.text.wording import counted, listed
 
@@ -20,9 +20,8 @@ def unnamed(position: int) -> str:
 def looks_like_units(cells: Sequence[str]) -> bool:
     texts = filled(cells).values()
     units = [text for text in texts if is_unit(text) or not split_unit(text)[0]]
-    return bool(units) and 2 * (len(units) + sum(bool(_NO_UNIT.fullmatch(text)) for text in texts)) > len(
-        texts
-    )
+    placeholders = list(filter(_NO_UNIT.fullmatch, texts))
+    return bool(units) and len(units) + len(placeholders) > len(texts) / 2
 
 
 def column_units(names: dict[int, str], under_header: list[list[str]]) -> dict[str, str]:
@@ -85,9 +84,9 @@ def _repeated(names: dict[int, str]) -> list[str]:
 
 
 def _qualified(names: dict[int, str], neighbour: list[str], used: set[int]) -> dict[int, str]:
-    labels = filled(neighbour)
-    if len(set(labels.values())) < 2:
+    if not has_several_texts(neighbour):
         return names
+    labels = filled(neighbour)
     repeated, starts = set(_repeated(names)), list(labels)
     result = {i: _tidy(labels[i]) for i in used & labels.keys()} | names
     for position, name in names.items():

@@ -25,7 +25,7 @@ _GAP_OR_LEVEL = frozenset({"NA", "N/A", "n/a", "NULL", "null"})
 _MARKS, _ORDERS = frozenset(".,"), frozenset({"dmy", "mdy", "ymd"})
 
 
-class Column(NamedTuple):
+class TextColumn(NamedTuple):
     """The cells of one column as they were typed, with the line of each."""
 
     name: str
@@ -40,10 +40,10 @@ class Column(NamedTuple):
 
 
 @dataclass
-class _Spelled:
+class _ParsedColumn:
     """A column with each distinct cell's value under every convention that makes sense of it."""
 
-    column: Column
+    column: TextColumn
     readings: dict[str, dict[str, Any]]
     are_dates: bool = False
 
@@ -55,13 +55,13 @@ class _Spelled:
         return [cell for cell, options in self.readings.items() if len(set(options.values())) > 1]
 
 
-class Notation:
+class ColumnParser:
     """Converts cells, and remembers for later rows what earlier ones showed of the file's conventions."""
 
     def __init__(self, options: ReadOptions, separator: str | None) -> None:
         self._options, self._separator = options, separator
-        self._shown: dict[str, set[str]] = {}
-        self._shown_anywhere: set[str] = set()
+        self._evidence: dict[str, set[str]] = {}
+        self._file_evidence: set[str] = set()
         self._interpreted: dict[str, str] = {}
         self.units: dict[str, str] = {}
         """The unit that the cells of a column carry."""
@@ -69,7 +69,7 @@ class Notation:
         self._usual_gaps = (GAPS_AMONG_WORDS - _GAP_OR_LEVEL) | self.missing_words | {" ", "-"}
 
     def convert(
-        self, columns: Iterable[Column], *, text: Container[str] = (), values_only: bool = False
+        self, columns: Iterable[TextColumn], *, text: Container[str] = (), values_only: bool = False
     ) -> dict[str, Any]:
         """Return each column as numbers or dates if it holds those and is not in `text`, else as words."""
         parsed = {
@@ -79,9 +79,9 @@ class Notation:
             for column in columns
         }
         # Settled only after all are parsed, since one column can show how to read another.
-        return {name: self._settle(c) if isinstance(c, _Spelled) else c for name, c in parsed.items()}
+        return {name: self._resolve(c) if isinstance(c, _ParsedColumn) else c for name, c in parsed.items()}
 
-    def labels(self, column: Column, levels: Iterable[str]) -> np.ndarray:
+    def labels(self, column: TextColumn, levels: Iterable[str]) -> np.ndarray:
         """Return the stripped text of each cell, or NaN for a gap. The known `levels` are no gaps."""
         gaps = (GAPS_AMONG_WORDS - set(levels)) | self.missing_words | {""}
         texts = {cell: cell.strip() for cell in set(column.cells)}
@@ -102,7 +102,7 @@ class Notation:
             for unit, names in by_unit.items()
         ]
 
-    def _parse(self, column: Column, values_only: bool) -> np.ndarray | _Spelled:
+    def _parse(self, column: TextColumn, values_only: bool) -> np.ndarray | _ParsedColumn:
         bare = bare_numbers(column.cells)
         if not bare:
             counts = Counter(map(str.strip, column.cells))
@@ -112,14 +112,14 @@ class Notation:
             gaps = self._usual_gaps | _GAP_OR_LEVEL
             bare = bare_numbers(["nan" if cell in gaps else cell for cell in column.cells])
         if bare and (bare.mark is None or self._options.decimal in (None, bare.mark)):
-            self._show(column.name, set(bare.mark or ()))
-            return self._finished(bare.values, may_be_whole=not bare.mark)
+            self._add_evidence(column.name, set(bare.mark or ()))
+            return self._typed_numbers(bare.values, may_be_whole=not bare.mark)
         column = column._replace(cells=list(map(str.strip, column.cells)))
-        spelled = self._spell(column, values_only)
-        if spelled is None:
+        parsed = self._parse_cells(column, values_only)
+        if parsed is None:
             return self.labels(column, ())
-        self._show(column.name, spelled.proven())
-        return spelled
+        self._add_evidence(column.name, parsed.proven())
+        return parsed
 
     def _levels_among_gaps(self, counts: Counter[str]) -> list[str]:
         """Return the words such as NA or None that are repeated as the other levels of a design are."""
@@ -143,7 +143,7 @@ class Notation:
             and (is_balanced if word in _GAP_OR_LEVEL else is_as_common)(counts[word], others.values())
         ]
 
-    def _spell(self, column: Column, values_only: bool) -> _Spelled | None:
+    def _parse_cells(self, column: TextColumn, values_only: bool) -> _ParsedColumn | None:
         """Read the column as the one kind of value that all of it holds, or return None for categories."""
         counts = Counter(column.cells)
         distinct = [cell for cell in counts if not (cell in self.missing_words or means_missing(cell))]
@@ -152,15 +152,17 @@ class Notation:
         if (numbers := _parse_all(parse_number, distinct)) is not None and self._share_a_unit(
             column, numbers
         ):
-            return _Spelled(column, {cell: number.readings for cell, number in numbers.items()})
+            return _ParsedColumn(column, {cell: number.readings for cell, number in numbers.items()})
         if dates := _parse_all(lambda cell: parse_date(cell, self._options.dates) or None, distinct):
-            return _Spelled(column, dates, are_dates=True)
+            return _ParsedColumn(column, dates, are_dates=True)
         if hours := _parse_all(parse_hours, distinct):
             self._learn_unit(column, "h", distinct[0])
             self._interpreted[column.name] = f"Read the times in {column.name!r} as hours."
-            return _Spelled(column, {cell: dict.fromkeys(_MARKS, value) for cell, value in hours.items()})
+            return _ParsedColumn(
+                column, {cell: dict.fromkeys(_MARKS, value) for cell, value in hours.items()}
+            )
         if values_only and {cell.lower() for cell in distinct} <= {"true", "false"}:
-            return _Spelled(
+            return _ParsedColumn(
                 column, {cell: dict.fromkeys(_MARKS, cell.lower() == "true") for cell in distinct}
             )
         _refuse_mixed_types(
@@ -168,59 +170,61 @@ class Notation:
         )
         return None
 
-    def _share_a_unit(self, column: Column, numbers: dict[str, Number]) -> bool:
+    def _share_a_unit(self, column: TextColumn, numbers: dict[str, Number]) -> bool:
         # A bare 0 is often typed among numbers with a unit.
         units = {standard_unit(n.unit): cell for cell, n in numbers.items() if n.unit or n.plainest}
         if len(units) == 1 and (unit := next(iter(units))):
             self._learn_unit(column, FRACTION if unit == "%" else unit, units[unit])
         return len(units) <= 1
 
-    def _learn_unit(self, column: Column, unit: str, cell: str) -> None:
+    def _learn_unit(self, column: TextColumn, unit: str, cell: str) -> None:
         if not same_unit(earlier := self.units.setdefault(column.name, unit), unit):
             raise InputError(
                 f"{column.pointing_at(cell)}, whose earlier rows are in {earlier}, not {unit}. "
                 "Convert the column to one unit."
             )
 
-    def _show(self, name: str, conventions: set[str]) -> None:
-        self._shown.setdefault(name, set()).update(conventions)
-        self._shown_anywhere |= conventions
+    def _add_evidence(self, name: str, conventions: set[str]) -> None:
+        self._evidence.setdefault(name, set()).update(conventions)
+        self._file_evidence |= conventions
 
-    def _settle(self, spelled: _Spelled) -> Any:
-        doubtful, name = spelled.doubtful(), spelled.column.name
-        choice = self._convention(spelled, doubtful) if doubtful else None
+    def _resolve(self, parsed: _ParsedColumn) -> Any:
+        doubtful, name = parsed.doubtful(), parsed.column.name
+        choice = self._convention(parsed, doubtful) if doubtful else None
         if doubtful and choice is None:
-            raise _doubt(spelled, doubtful[0])
-        if doubtful and (spelled.are_dates or str(choice) not in doubtful[0]):
-            meaning = _in_words(spelled.readings[doubtful[0]][str(choice)])
+            raise _doubt(parsed, doubtful[0])
+        if doubtful and (parsed.are_dates or str(choice) not in doubtful[0]):
+            meaning = _in_words(parsed.readings[doubtful[0]][str(choice)])
             self._interpreted.setdefault(
                 name, f"Read {doubtful[0]} in {name!r} as {meaning}, and the rest likewise."
             )
         values = {
-            cell: ways.get(str(choice), next(iter(ways.values()))) for cell, ways in spelled.readings.items()
+            cell: ways.get(str(choice), next(iter(ways.values()))) for cell, ways in parsed.readings.items()
         }
-        converted = list(map(values.get, spelled.column.cells))
-        return pd.to_datetime(converted) if spelled.are_dates else self._finished(np.array(converted, float))
+        converted = list(map(values.get, parsed.column.cells))
+        return (
+            pd.to_datetime(converted) if parsed.are_dates else self._typed_numbers(np.array(converted, float))
+        )
 
-    def _convention(self, spelled: _Spelled, doubtful: list[str]) -> str | None:
+    def _convention(self, parsed: _ParsedColumn, doubtful: list[str]) -> str | None:
         """Go by the user's word, else the column's evidence, else the other columns', else the usual way."""
-        if self._options.decimal and not spelled.are_dates:
+        if self._options.decimal and not parsed.are_dates:
             return self._options.decimal
-        kinds = _ORDERS if spelled.are_dates else _MARKS
-        shown = self._shown[spelled.column.name] & kinds
+        kinds = _ORDERS if parsed.are_dates else _MARKS
+        shown = self._evidence[parsed.column.name] & kinds
         if not shown:
-            shown = self._shown_anywhere & kinds
+            shown = self._file_evidence & kinds
             if self._separator is None:
                 shown -= {"."}  # a workbook's stored numbers say nothing about its text cells
         if len(shown) == 1:
             choice = shown.pop()
-            return choice if spelled.are_dates or _is_plausible(spelled, doubtful, choice) else None
-        if shown or spelled.are_dates or any("," in cell for cell in doubtful) or self._separator == ";":
+            return choice if parsed.are_dates or _is_plausible(parsed, doubtful, choice) else None
+        if shown or parsed.are_dates or any("," in cell for cell in doubtful) or self._separator == ";":
             return None
-        has_hundreds = any(len(cell) == 3 and cell.isdigit() for cell in spelled.readings)
+        has_hundreds = any(len(cell) == 3 and cell.isdigit() for cell in parsed.readings)
         return None if has_hundreds and self._separator != "," else "."
 
-    def _finished(self, values: np.ndarray, may_be_whole: bool = True) -> np.ndarray:
+    def _typed_numbers(self, values: np.ndarray, may_be_whole: bool = True) -> np.ndarray:
         if self._missing_numbers:
             values = np.where(np.isin(values, self._missing_numbers), np.nan, values)
         is_whole = may_be_whole and (np.abs(values) < 2**53).all() and (values == values.round()).all()
@@ -245,10 +249,10 @@ def _parse_all(parse: Callable[[str], Any], cells: list[str]) -> dict[str, Any] 
     return parsed
 
 
-def _is_plausible(spelled: _Spelled, doubtful: list[str], mark: str) -> bool:
+def _is_plausible(parsed: _ParsedColumn, doubtful: list[str], mark: str) -> bool:
     """One 1,234 among 1.5 and 2.25 is more likely a slip of the finger than a thousand."""
     as_thousands = {cell for cell in doubtful if mark not in cell}
-    others = [abs(ways.get(mark, 0)) for cell, ways in spelled.readings.items() if cell not in as_thousands]
+    others = [abs(ways.get(mark, 0)) for cell, ways in parsed.readings.items() if cell not in as_thousands]
     return not as_thousands or len(as_thousands) >= len(others) or max(others) >= 100
 
 
@@ -256,15 +260,17 @@ def _in_words(value: Any) -> str:
     return f"{value:g}" if isinstance(value, float) else f"{value.day} {value:%B %Y}"
 
 
-def _doubt(spelled: _Spelled, cell: str) -> InputError:
-    option = "--dates" if spelled.are_dates else "--decimal"
-    ways = [f"{option} {name} for {_in_words(value)}" for name, value in spelled.readings[cell].items()]
+def _doubt(parsed: _ParsedColumn, cell: str) -> InputError:
+    option = "--dates" if parsed.are_dates else "--decimal"
+    ways = [f"{option} {name} for {_in_words(value)}" for name, value in parsed.readings[cell].items()]
     return InputError(
-        f"{spelled.column.pointing_at(cell)}, which can be read in two ways. Pass {' or '.join(ways)}."
+        f"{parsed.column.pointing_at(cell)}, which can be read in two ways. Pass {' or '.join(ways)}."
     )
 
 
-def _refuse_mixed_types(column: Column, counts: dict[str, int], dates: str | None, values_only: bool) -> None:
+def _refuse_mixed_types(
+    column: TextColumn, counts: dict[str, int], dates: str | None, values_only: bool
+) -> None:
     """A column of values with a few words in it is a mistake to point out, not a column of categories."""
     forms = {cell: _form(cell, dates) for cell in list(counts)[:MAX_SAMPLED_CELLS]}
     n_cells: Counter[str] = Counter()

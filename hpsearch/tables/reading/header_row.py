@@ -4,42 +4,59 @@ import re
 from itertools import pairwise, zip_longest
 
 from hpsearch.errors import InputError
-from hpsearch.tables.reading.cells import Record, Tally, filled, tally
-from hpsearch.tables.reading.headers import looks_like_units
+from hpsearch.tables.reading.cells import (
+    CellCounts,
+    Record,
+    count_cells,
+    count_values,
+    filled,
+    has_several_texts,
+)
+from hpsearch.tables.reading.column_names import looks_like_units
 from hpsearch.tables.reading.numbers import parse_number
 from hpsearch.text.units import split_unit
 
 MAX_PROFILED_ROWS = 60
 
 
-class Shape:
+class HeaderFinder:
     """Judges the first records by which columns hold values in their later half, clear of any title."""
 
     def __init__(self, head: list[Record], missing: frozenset[str]) -> None:
         self.head, self.missing = head, missing
         self.rows = [cells for _, cells in head]
-        with_values = [cells for cells in self.rows if tally(cells[:50]).values]
+        with_values = [cells for cells in self.rows if count_values(cells)]
         body = with_values[len(with_values) // 2 :][:MAX_PROFILED_ROWS]
-        tallies = [tally(column, None, missing) for column in zip_longest(*body, fillvalue="")]
-        self.value_columns = [i for i, found in enumerate(tallies) if found.values >= max(found.words, 1)]
+        counts = [count_cells(column, None, missing) for column in zip_longest(*body, fillvalue="")]
+        self.value_columns = [i for i, found in enumerate(counts) if found.values >= max(found.words, 1)]
         self.n_used = max(len(filled(cells)) for cells in body or self.rows)
 
-    def tally(self, cells: list[str]) -> Tally:
-        return tally(cells, self.value_columns, self.missing)
+    def count_cells(self, cells: list[str]) -> CellCounts:
+        return count_cells(cells, self.value_columns, self.missing)
 
     def is_wide(self, cells: list[str]) -> bool:
         """Tell a line of the table from a title, which is one cell or one merged across the table."""
-        return len(set(filled(cells).values())) > 1 or len(filled(cells)) == self.n_used == 1
+        return has_several_texts(cells) or len(filled(cells)) == self.n_used == 1
 
     def is_row(self, cells: list[str]) -> bool:
-        return self.tally(cells).values > 0 if self.value_columns else self.is_wide(cells)
+        return self.count_cells(cells).values > 0 if self.value_columns else self.is_wide(cells)
 
     def is_text(self, cells: list[str]) -> bool:
-        values, words = self.tally(cells)
+        values, words = self.count_cells(cells)
         return words >= max(values, 1)
 
-    def header(self) -> int | None:
-        """Return the index of the record that names the columns, if one does."""
+    def header(self, line: int | None) -> int | None:
+        """Return the index of the record that names the columns, if one does. `line` is --header."""
+        if line is None:
+            return self._likeliest_header()
+        lines = [number for number, _ in self.head]
+        if line and line not in lines:
+            raise InputError(
+                f"--header names line {line}, which is blank, skipped or not among the first lines."
+            )
+        return lines.index(line) if line else None
+
+    def _likeliest_header(self) -> int | None:
         if not self.value_columns:
             return next((i for i, cells in enumerate(self.rows) if self.is_wide(cells)), 0)
         start = self._first_run_of_data()
@@ -73,18 +90,18 @@ class Shape:
             return is_ruled(cells) or all(not split_unit(text)[0] for text in filled(cells).values())
         return is_ruled(cells) or (self.is_text(cells) and (looks_like_units(cells) or not is_run))
 
-    def is_clean(self, cells: list[str]) -> bool:
-        values, words = self.tally(cells)
+    def has_only_values(self, cells: list[str]) -> bool:
+        values, words = self.count_cells(cells)
         return values > 0 and words == 0
 
     def _first_run_of_data(self) -> int:
         """Find where rows of nothing but values begin. A lone one may be a detail in a title block."""
         for i, cells in enumerate(self.rows):
-            if self.is_clean(cells) and 2 * len(filled(cells)) > self.n_used:
+            if self.has_only_values(cells) and 2 * len(filled(cells)) > self.n_used:
                 above = self.rows[max(i - 1, 0)]
-                is_pair = self.n_used <= 2 and self.tally(cells).values < 2  # such as "Samples, 16"
+                is_pair = self.n_used <= 2 and self.count_cells(cells).values < 2  # such as "Samples, 16"
                 is_headed = self.is_text(above) and len(filled(above)) >= self.n_used and not is_pair
-                if is_headed or all(map(self.is_clean, self.rows[i : i + 3])):
+                if is_headed or all(map(self.has_only_values, self.rows[i : i + 3])):
                     return i
         rows = (i for i, cells in enumerate(self.rows) if self.is_row(cells) and not self.is_text(cells))
         return next(rows, len(self.rows) - 1)
@@ -95,7 +112,7 @@ class Shape:
         if len(wide) < 2:
             return None
         line, cells = self.head[wide[0]]
-        words = self.tally(cells).words
+        words = self.count_cells(cells).words
         if not (sure or words):
             return None
         if _steps_evenly(cells) and (words or not any(_steps_evenly(self.rows[i]) for i in wide[1:4])):
