@@ -22,6 +22,7 @@ MAX_LEVELS_WITH_UNITS = 10
 # Among words only these mean missing: "None", "Na" and "-" are also an additive, an element and a level.
 GAPS_AMONG_WORDS = frozenset({"", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>"})
 _GAP_OR_LEVEL = frozenset({"NA", "N/A", "n/a", "NULL", "null"})
+_TRUTH_VALUES = {"true": 1, "false": 0}
 _MARKS, _ORDERS = frozenset(".,"), frozenset({"dmy", "mdy", "ymd"})
 
 
@@ -78,7 +79,7 @@ class ColumnParser:
             else self._parse(column, values_only)
             for column in columns
         }
-        # Settled only after all are parsed, since one column can show how to read another.
+        # Resolved only after all are parsed, since one column can show how to read another.
         return {name: self._resolve(c) if isinstance(c, _ParsedColumn) else c for name, c in parsed.items()}
 
     def labels(self, column: TextColumn, levels: Iterable[str]) -> np.ndarray:
@@ -113,7 +114,7 @@ class ColumnParser:
             bare = bare_numbers(["nan" if cell in gaps else cell for cell in column.cells])
         if bare and (bare.mark is None or self._options.decimal in (None, bare.mark)):
             self._add_evidence(column.name, set(bare.mark or ()))
-            return self._typed_numbers(bare.values, may_be_whole=not bare.mark)
+            return self._numbers(bare.values, may_be_whole=not bare.mark)
         column = column._replace(cells=list(map(str.strip, column.cells)))
         parsed = self._parse_cells(column, values_only)
         if parsed is None:
@@ -123,51 +124,36 @@ class ColumnParser:
 
     def _levels_among_gaps(self, counts: Counter[str]) -> list[str]:
         """Return the words such as NA or None that are repeated as the other levels of a design are."""
-        words = [
-            cell for cell in (*_GAP_OR_LEVEL, "None", "none") if cell in counts.keys() - self.missing_words
-        ]
+        words = (counts.keys() & {*_GAP_OR_LEVEL, "None", "none"}) - self.missing_words
         if not words:
             return []
         others = {cell: n for cell, n in counts.items() if cell not in words and cell not in self._usual_gaps}
+        common = {word for word in words if is_as_common(counts[word], others.values())}
         if not all(map(parse_number, others)):
-            return [
-                word
-                for word in words
-                if word in _GAP_OR_LEVEL and is_as_common(counts[word], others.values())
-            ]
+            return list(common & _GAP_OR_LEVEL)
         # Among numbers NA is the usual gap, so nothing less than a balanced design makes it a level.
-        return [
-            word
-            for word in words
-            if len(others) > 1
-            and (is_balanced if word in _GAP_OR_LEVEL else is_as_common)(counts[word], others.values())
-        ]
+        balanced = {word for word in words if is_balanced(counts[word], others.values())}
+        return list(balanced | (common - _GAP_OR_LEVEL)) if len(others) > 1 else []
 
     def _parse_cells(self, column: TextColumn, values_only: bool) -> _ParsedColumn | None:
         """Read the column as the one kind of value that all of it holds, or return None for categories."""
-        counts = Counter(column.cells)
-        distinct = [cell for cell in counts if not (cell in self.missing_words or means_missing(cell))]
-        if not distinct and not values_only and sum(map(str.isalpha, counts)) > 1:
+        all_counts = Counter(column.cells)
+        counts = {c: n for c, n in all_counts.items() if not (c in self.missing_words or means_missing(c))}
+        if not counts and not values_only and sum(map(str.isalpha, all_counts)) > 1:
             return None  # levels such as "none" and "unknown"
-        if (numbers := _parse_all(parse_number, distinct)) is not None and self._share_a_unit(
-            column, numbers
-        ):
+        numbers = _parse_all(parse_number, counts)
+        if numbers is not None and self._share_a_unit(column, numbers):
             return _ParsedColumn(column, {cell: number.readings for cell, number in numbers.items()})
-        if dates := _parse_all(lambda cell: parse_date(cell, self._options.dates) or None, distinct):
+        if dates := _parse_all(lambda cell: parse_date(cell, self._options.dates) or None, counts):
             return _ParsedColumn(column, dates, are_dates=True)
-        if hours := _parse_all(parse_hours, distinct):
-            self._learn_unit(column, "h", distinct[0])
+        if values := _parse_all(parse_hours, counts):
+            self._learn_unit(column, "h", next(iter(values)))
             self._interpreted[column.name] = f"Read the times in {column.name!r} as hours."
-            return _ParsedColumn(
-                column, {cell: dict.fromkeys(_MARKS, value) for cell, value in hours.items()}
-            )
-        if values_only and {cell.lower() for cell in distinct} <= {"true", "false"}:
-            return _ParsedColumn(
-                column, {cell: dict.fromkeys(_MARKS, cell.lower() == "true") for cell in distinct}
-            )
-        _refuse_mixed_types(
-            column, {cell: counts[cell] for cell in distinct}, self._options.dates, values_only
-        )
+        elif values_only:
+            values = _parse_all(lambda cell: _TRUTH_VALUES.get(cell.lower()), counts)
+        if values:
+            return _ParsedColumn(column, {cell: dict.fromkeys(_MARKS, x) for cell, x in values.items()})
+        _refuse_mixed_types(column, counts, self._options.dates, values_only)
         return None
 
     def _share_a_unit(self, column: TextColumn, numbers: dict[str, Number]) -> bool:
@@ -202,9 +188,7 @@ class ColumnParser:
             cell: ways.get(str(choice), next(iter(ways.values()))) for cell, ways in parsed.readings.items()
         }
         converted = list(map(values.get, parsed.column.cells))
-        return (
-            pd.to_datetime(converted) if parsed.are_dates else self._typed_numbers(np.array(converted, float))
-        )
+        return pd.to_datetime(converted) if parsed.are_dates else self._numbers(np.array(converted, float))
 
     def _convention(self, parsed: _ParsedColumn, doubtful: list[str]) -> str | None:
         """Go by the user's word, else the column's evidence, else the other columns', else the usual way."""
@@ -224,7 +208,7 @@ class ColumnParser:
         has_hundreds = any(len(cell) == 3 and cell.isdigit() for cell in parsed.readings)
         return None if has_hundreds and self._separator != "," else "."
 
-    def _typed_numbers(self, values: np.ndarray, may_be_whole: bool = True) -> np.ndarray:
+    def _numbers(self, values: np.ndarray, may_be_whole: bool = True) -> np.ndarray:
         if self._missing_numbers:
             values = np.where(np.isin(values, self._missing_numbers), np.nan, values)
         is_whole = may_be_whole and (np.abs(values) < 2**53).all() and (values == values.round()).all()
@@ -240,7 +224,7 @@ def _declared_missing(missing: MissingValues) -> tuple[frozenset[str], list[floa
     return frozenset(words), [number.plainest for number in map(parse_number, words) if number]
 
 
-def _parse_all(parse: Callable[[str], Any], cells: list[str]) -> dict[str, Any] | None:
+def _parse_all(parse: Callable[[str], Any], cells: Iterable[str]) -> dict[str, Any] | None:
     parsed = {}
     for cell in cells:
         if (value := parse(cell)) is None:
