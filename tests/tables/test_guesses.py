@@ -49,6 +49,7 @@ def table():
         [[None, 240, 35.75]],
         [[None, None, 35.75]],
         [["All", 240, 35.75]],
+        [["Mean", 30, 4.47], ["SEM", 5.98, 0.91], ["95% CI", 14.13, 2.16]],
         [[], ["Mean", 30, 4.47], ["SD", 16.9, 2.6], ["Min", 10, 1.25], ["Max", 50, 9.25], ["Count", 8, 8]],
     ],
 )
@@ -70,7 +71,9 @@ def test_a_total_is_found_when_its_label_is_in_a_column_that_is_not_used(saved):
     assert len(check_file(path, inputs="load").X) == 8
 
 
-@pytest.mark.parametrize("label", ["Min", "Max", "Total", "Mean", "Count", "SD", "sum", "avg", "median"])
+@pytest.mark.parametrize(
+    "label", ["Min", "Max", "Total", "Mean", "Count", "SD", "sum", "avg", "median", "CI"]
+)
 @pytest.mark.parametrize("places", [[0], [3], [7], [6, 7], [1, 3, 5, 7], [4, 5, 6, 7]])
 def test_a_level_called_like_a_statistic_stays(saved, label, places):
     rows = [[label if i in places else alloy, *rest] for i, (alloy, *rest) in enumerate(RUNS)]
@@ -179,6 +182,10 @@ ANALYSES = {
     "list without a header": [[], [], ["Slope", 0.13], ["R2", 0.81]],
     "group means": [["load", "mean wear"], [10, 2], [20, 2.9], [40, 5.6]],
     "anova": ANOVA,
+    "as many statistics as runs": [
+        ["Statistic", "Value"],
+        *[[name, 4.5] for name in ["Mean", "Median", "Mode", "SD", "Skewness", "Min", "Max", "Count"]],
+    ],
     "in pieces": [
         ["Analysis"],
         [],

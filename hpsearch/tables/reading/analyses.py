@@ -91,6 +91,8 @@ def _belongs(block: list[Record], heading: Record | None, lines: set[int]) -> bo
     rows = {line: cells for line, cells in block if line >= min(lines, default=0)}
     if not rows or (not names and any(map(_heads_an_analysis, rows.values()))):
         return False
+    if len({statistic_named(cells[0]) for cells in rows.values()} - {None}) > len(rows) / 2 > 1:
+        return False  # descriptive statistics, which may happen to be as many as the runs
     if len(lines & rows.keys()) >= MIN_SHARED_LINES * len(lines | rows.keys()):
         return True
     # A block of another length may be results that are still coming in, so it needs evidence against it.

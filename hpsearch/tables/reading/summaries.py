@@ -19,6 +19,7 @@ _LABELS = {
     "median": "median",
     "min": "min(imum)?",
     "max": "max(imum)?",
+    "confidence": "ci|ci95|confidence",
     "error": r"sem?|(std\.?|standard) ?err(or)?",
     "deviation": r"s\.?d|std?\.? ?dev|std|standard deviation",
     "variance": "var(iance)?",
@@ -36,7 +37,8 @@ _STATISTICS: dict[str, Callable[[np.ndarray], Iterable[float]]] = {
     "median": lambda x: [np.median(x)],
     "min": lambda x: [x.min()],
     "max": lambda x: [x.max()],
-    "error": lambda x: [x.std() / max(len(x) - 1, 1) ** 0.5],
+    "confidence": lambda x: _half_widths(x),
+    "error": lambda x: [_standard_error(x)],
     "deviation": lambda x: np.sqrt(_variances(x)),
     "variance": lambda x: _variances(x),
     "variation": lambda x: np.outer([1, 100], np.sqrt(_variances(x)) / x.mean()).ravel(),
@@ -165,6 +167,17 @@ def _numbers(cells: list[str]) -> np.ndarray:
     mark = "," if any(list(ways) == [","] for ways in parsed.values()) else "."
     values = {cell: ways.get(mark, np.nan) for cell, ways in parsed.items()}
     return np.array([values.get(cell, np.nan) for cell in cells])
+
+
+def _standard_error(x: np.ndarray) -> float:
+    return x.std() / max(len(x) - 1, 1) ** 0.5
+
+
+def _half_widths(x: np.ndarray) -> list[float]:
+    """Return those of the mean's 95% interval, by the normal and by Student's distribution."""
+    from scipy.special import stdtrit  # slow to load, and few tables need it
+
+    return [quantile * _standard_error(x) for quantile in (1.96, stdtrit(len(x) - 1, 0.975))]
 
 
 def _variances(x: np.ndarray) -> list[float]:
