@@ -17,13 +17,13 @@ lint: $(VENV)/.lint
 	$(BIN)/lint-imports
 
 docs: $(VENV)/.docs
-	$(BIN)/mkdocs build
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs/site . site
 
 lowest:
 	PYTHON=$(PYTHON) .ci/lowest
 
 clean:
-	rm -rf $(VENV) dist site
+	rm -rf $(VENV) dist site docs/reference
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

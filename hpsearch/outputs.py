@@ -18,7 +18,7 @@ FilePath = str | os.PathLike[str]
 
 @dataclass(frozen=True)
 class Output:
-    """A kind of file, known by its content: a name says nothing of who wrote it."""
+    """An output is a kind of file, known by its content: a name says nothing of who wrote it."""
 
     noun: str
     recognises: Callable[[Path], bool]

@@ -16,7 +16,7 @@ MAX_ROWS_COMPARED = 20_000  # in the search for collinear inputs
 
 
 class Probe:
-    """One target's fit and its encoded training rows, less any outliers.
+    """A probe holds one target's fit and its encoded training rows, less any outliers.
 
     An input never moves without those collinear with it. Moving one copy of a column alone, or one part of a
     whole, would ask about rows that cannot exist, and make the answer depend on which copy the fit

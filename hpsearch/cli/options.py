@@ -31,7 +31,7 @@ def option(metavar: str, help: str) -> Any:
 
 @dataclass(frozen=True)
 class ReadingOptions:
-    """How to read a file: the options of `read_table`."""
+    """These options, which are those of `read_table`, say how to read a file."""
 
     sheet: Annotated[str | None, option("NAME", "The sheet of a workbook, by name or number.")] = None
     missing: Annotated[list[str] | None, option("VALUE", "A value that means missing. Repeatable.")] = None
@@ -61,7 +61,7 @@ class ReadingOptions:
 
 @dataclass(frozen=True)
 class ColumnOptions:
-    """Which columns to model: the options of `check_data`."""
+    """These options, which are those of `check_data`, say which columns to model."""
 
     target: Annotated[str | None, option("Y", "The column to predict.  [default: the last]")] = None
     inputs: Annotated[

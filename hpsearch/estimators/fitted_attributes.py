@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 
 class PerTarget(property, Generic[T]):
-    """A fitted attribute that is read off each target's fit. `gather` joins the values of several."""
+    """This fitted attribute is read off each target's fit. `gather` joins the values of several."""
 
     def __init__(
         self, read: Callable[[FitResult], T], doc: str, gather: Callable[[list], Any] = list
@@ -266,7 +266,8 @@ class FittedAttributes:
 
     def _html(self) -> str:
         """Lay the summary out for a notebook, in whose own colours it is shown."""
-        parts, cell = [], '<td style="text-align:{};padding:0.1em 1em 0.1em 0">{}</td>'
+        style = "text-align:{};padding:0.15em 0.6em;border-bottom:1px solid #8884"
+        parts, cell = [], f'<td style="{style}">{{}}</td>'
         for single in self.estimators_:
             title, figures, params = single._overview()
             rows = (
@@ -275,7 +276,9 @@ class FittedAttributes:
             )
             parts += [
                 f"<p><strong>{html.escape(title)}</strong><br>{'<br>'.join(map(html.escape, figures))}</p>",
-                f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>",
+                '<table style="border-collapse:collapse;font-size:inherit;margin-left:0">',
+                *(f"<tr>{row}</tr>" for row in rows),
+                "</table>",
                 f"<ul>{''.join(f'<li>{html.escape(note)}</li>' for note in single.notes_)}</ul>",
             ]
         # Without these classes Jupyter would read text between dollar signs as a formula.
@@ -291,11 +294,16 @@ class FittedAttributes:
             f"signal sd {fit.gp.signal_variance**0.5:.4g}, noise sd {fit.gp.noise_variance**0.5:.4g}{scale}",
         ]
         shown = list(fit.params.items())[:MAX_PARAMS_SHOWN]
-        params = {name: value if isinstance(value, str) else f"{value:.4g}" for name, value in shown}
+        params = {name: value if isinstance(value, str) else _rounded(value) for name, value in shown}
         if len(fit.params) > len(shown):
             params[f"and {len(fit.params) - len(shown)} more in params_"] = ""
         size = f"{len(fit.kept):,} rows, {self.n_features_in_} inputs"
         return f"{type(self).__name__} for {fit.data.target}: {size}", figures, params
+
+
+def _rounded(value: float) -> str:
+    """Write four digits, with no exponent for a number that is easier to read without."""
+    return f"{float(f'{value:.4g}'):,.0f}" if 1e3 <= abs(value) < 1e9 else f"{value:.4g}"
 
 
 Estimator = TypeVar("Estimator", bound=FittedAttributes)

@@ -30,7 +30,7 @@ FUNGP_SETTINGS: dict[str, Any] = {
 
 
 class FunctionalOptions(TypedDict, total=False):
-    """The keywords of `FunctionalGPRegressor`, so that editors know them in `like_fungp`."""
+    """These are the keywords of `FunctionalGPRegressor`, so that editors know them in `like_fungp`."""
 
     kernel: str | Kernel
     basis: str | Mapping[str, str]
@@ -60,7 +60,7 @@ class FunctionalOptions(TypedDict, total=False):
 
 
 class FunctionalGPRegressor(GPRegressor):
-    """An exact GP whose inputs are scalars, curves (spectra, time series) or both.
+    """This is an exact GP whose inputs are scalars, curves (spectra, time series) or both.
 
     It is `GPRegressor(input_map=hpsearch.maps.Curves(...))`.
 

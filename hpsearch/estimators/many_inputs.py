@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 class KPLSRegressor(GPRegressor):
-    """Kriging with partial least squares: a few length scales for many inputs (Bouhlel et al. 2016).
+    """Kriging with partial least squares has a few length scales for many inputs (Bouhlel et al. 2016).
 
     It is `GPRegressor(input_map=hpsearch.maps.PLS(...))`. With `fit(X, y, gradients=...)` the directions
     come from the gradients (GE-KPLS).
@@ -128,7 +128,7 @@ def _interactions(fit: FitResult) -> pd.DataFrame:
 
 
 class AdditiveGPRegressor(GPRegressor):
-    """A sum of GPs over blocks of inputs, with the blocks found by MCMC (Gardner et al. 2017).
+    """This model sums GPs over blocks of inputs, and finds the blocks by MCMC (Gardner et al. 2017).
 
     The chain compares partitions by marginal likelihood, with one length scale for all inputs. `objective`
     and `sampler` then tune the best partition, and the others drawn are averaged with it at those values.
@@ -220,7 +220,7 @@ class AdditiveGPRegressor(GPRegressor):
 
 
 class SubspaceGPRegressor(GPRegressor):
-    """Subspace model averaging (SGPMA; Xuereb et al. 2020).
+    """This model averages GPs in subspaces of the inputs (SGPMA; Xuereb et al. 2020).
 
     The rows are shuffled into disjoint subsets, each is projected and given a GP, and the GPs are averaged
     with weights `n_i^2 d_i^eta`. Each of the first four options that is None is chosen by a study, which

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class SparseGPRegressor(GPRegressor):
-    """A GP through inducing points, for many rows and a smooth function.
+    """This GP learns through inducing points, and suits many rows and a smooth function.
 
     It is `GPRegressor(inference=hpsearch.inference.Sparse(...))`, so its objective is "map" or "lml".
 
@@ -85,7 +85,7 @@ class SparseGPRegressor(GPRegressor):
 
 
 class LocalGPRegressor(GPRegressor):
-    """Exact GPs on nearby rows, for many rows and fine detail. Its cost hardly grows with the table.
+    """This model predicts from nearby rows, and suits many rows and fine detail at a cost that hardly grows.
 
     It is `GPRegressor(inference=hpsearch.inference.Local(...))`.
 

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 
 class GPObjective(ExactLoss):
-    """An exact GP's tuning objective, to minimise in any Optuna study. Call it with a trial.
+    """This is an exact GP's tuning objective, to minimise in any Optuna study. Call it with a trial.
 
     Trial parameters are named after the columns, and are in their units. `value` and `value_and_grad` take
     their logarithms, as in `start`. For "loo" the value is the logarithm of the error.

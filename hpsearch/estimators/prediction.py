@@ -122,7 +122,7 @@ def _as_typed(chunk: dict[str, TextColumn]) -> pd.DataFrame:
 
 
 class _InputReader:
-    """Reads a model's inputs from a file, each as the kind and in the unit that it had in training."""
+    """This reads a model's inputs from a file, each as the kind and in the unit that it had in training."""
 
     def __init__(self, model: "Surrogate", file: TableFile) -> None:
         self._columns, self._file = model.columns_, file
@@ -276,7 +276,7 @@ def making_room(cells: pd.DataFrame, added: pd.Index) -> pd.DataFrame:
 
 
 class _FlaggedRows:
-    """The rows that raised one flag, in a size that does not grow with the file."""
+    """This counts the rows that raised one flag, in a size that does not grow with the file."""
 
     def __init__(self) -> None:
         self.n_rows = 0

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class GPRegressor(BaseRegressor):
-    """Gaussian-process regression. Everything that is passed or read is in the data's own units.
+    """This is Gaussian-process regression. Everything that is passed or read is in the data's own units.
 
     Every option that takes a name also takes an object, and the parts combine freely.
 

@@ -15,7 +15,7 @@ from hpsearch.models.columns import UNSEEN, Columns
 
 @dataclass(frozen=True)
 class Bounds:
-    """Encoded like the model's inputs. A column that the user left alone is unbounded."""
+    """Bounds are encoded like the model's inputs. A column that the user left alone is unbounded."""
 
     low: Array
     high: Array

@@ -24,7 +24,7 @@ def min_jitter(n_rows: int) -> float:
 
 @dataclass
 class Model:
-    """`K = s2 (R + noise)`. Its `values` are the kernel's, then the noise's, then `s2`.
+    """A model is `K = s2 (R + noise)`. Its `values` are the kernel's, then the noise's, then `s2`.
 
     Only this class knows that order: everything else hands it all the values.
     """

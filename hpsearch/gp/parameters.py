@@ -205,7 +205,7 @@ def _positive(name: str, value: object) -> float:
 
 
 class Prior:
-    """The weak prior of the `map` objective."""
+    """This is the weak prior of the `map` objective."""
 
     def __init__(self, parameters: Sequence[Parameter]) -> None:
         self.centre = np.array([math.log(p.median) if p.is_logarithmic else p.median for p in parameters])

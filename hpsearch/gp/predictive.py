@@ -13,7 +13,7 @@ CHUNK_CELLS = 2**21  # of a cross-covariance, so that memory does not grow with 
 
 
 class Predictive(ABC):
-    """The distribution of the noise-free function at new points."""
+    """This is the distribution of the noise-free function at new points."""
 
     signal_variance: float
     noise_variance: float
@@ -58,7 +58,7 @@ class Predictive(ABC):
 
 
 class Flat(Predictive):
-    """The prediction for a target that never varies."""
+    """This is the prediction for a target that never varies."""
 
     signal_variance = 0.0
     log_marginal_likelihood = np.inf
@@ -77,7 +77,7 @@ class Flat(Predictive):
 
 
 class Mapped(Predictive):
-    """A GP of the features that a map gives, asked about the table's own columns."""
+    """This is a GP of the features that a map gives, asked about the table's own columns."""
 
     def __init__(self, gp: Predictive, input_map: InputMap, X: Array) -> None:
         """The length scales are read off at the rows of `X`."""

@@ -14,7 +14,7 @@ from hpsearch.gp.parameters import Parameter as Parameter
 
 
 class Evaluation(Protocol):
-    """The loss at one point. Derivatives are lazy, so a search without them never pays."""
+    """This is the loss at one point. Derivatives are lazy, so a search without them never pays."""
 
     @property
     def value(self) -> float:
@@ -29,7 +29,7 @@ class Evaluation(Protocol):
 
 @dataclass(frozen=True)
 class Value:
-    """An evaluation without derivatives."""
+    """This is an evaluation without derivatives."""
 
     value: float
     attrs: dict[str, Any] = field(default_factory=dict)
@@ -42,7 +42,7 @@ class Value:
 
 
 class Space:
-    """The free parameters of a problem, without its data: enough to name a point, and light to send.
+    """A space holds a problem's free parameters without its data, so it is light enough to send.
 
     A coordinate is NaN where other choices leave its parameter without meaning.
     """
@@ -99,7 +99,7 @@ class Space:
 
 
 class Problem(Space, ABC):
-    """A loss over `theta`, the coordinates of the free parameters."""
+    """A problem is a loss over `theta`, the coordinates of the free parameters."""
 
     nats_per_unit = 1.0
     """A change of 1 in the loss is worth this much, so that stopping rules can be given in nats."""

@@ -29,12 +29,12 @@ def clock() -> float:
 
 
 class BudgetSpent(Exception):
-    """Raised through an optimiser's loop when it may evaluate no more."""
+    """This is raised through an optimiser's loop when it may evaluate no more."""
 
 
 @dataclass
 class Step:
-    """One evaluation, which becomes one trial."""
+    """A step is one evaluation, which becomes one trial."""
 
     theta: Array
     value: float
@@ -52,7 +52,7 @@ class Step:
 
 
 class Trace:
-    """Evaluates on a search's behalf, keeping the steps and the budget.
+    """A trace evaluates on a search's behalf, keeping the steps and the budget.
 
     A search is resumed by running it again from its seed with the stored steps as `replay`: they
     answer for as long as the search asks for the same points. `on_step` hears of each new step once

@@ -25,7 +25,7 @@ def evaluate(spec: Spec, data: Training, split: Split, options: SearchOptions) -
 
 @dataclass(frozen=True)
 class HeldOutScores:
-    """A fit's accuracy on the `test` rows, in the target's units. Only what is asked for is computed."""
+    """These score a fit on the `test` rows, in the target's units. Only what is asked for is computed."""
 
     fit: FitResult
     test: Training

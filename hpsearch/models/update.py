@@ -30,7 +30,7 @@ FREED_RANGE = 1e6  # to each side of its value, for a parameter that was fixed a
 
 @dataclass(frozen=True)
 class RowChange:
-    """Rows to add to, delete from or replace in a model's training data."""
+    """These are rows to add to, delete from or replace in a model's training data."""
 
     X: Any
     y: Any

@@ -12,7 +12,7 @@ CHECKPOINT_SECONDS = 2.0
 
 @dataclass(frozen=True)
 class Progress:
-    """A stretch of a search, as a plain record that can travel between processes.
+    """Progress is a stretch of a search, as a plain record that can travel between processes.
 
     A checkpoint holds the steps since the last one, with their derivatives. A finished search's record
     holds every step and no derivatives, so it is complete even if checkpoints were lost on the way.
@@ -30,7 +30,7 @@ class Progress:
 
 @dataclass
 class Checkpointer:
-    """Replays what is `stored`, and hands new progress to `send`. Picklable if `send` is."""
+    """It replays what is `stored`, and hands new progress to `send`. It can be pickled if `send` can."""
 
     stored: Progress = field(default_factory=Progress)
     send: Callable[[Progress], None] = field(default_factory=lambda: _discard)

@@ -16,7 +16,7 @@ from hpsearch.search.checkpoints import Checkpointer
 
 @dataclass(frozen=True)
 class SearchOptions:
-    """They are checked as they are made, and so before any work."""
+    """The options are checked as they are made, and so before any work."""
 
     sampler: Any = "gradient"
     """This is a name or an Optuna sampler. None evaluates the start, and stops."""

@@ -26,7 +26,7 @@ def dimension_parameter(curve: str, distance: str) -> str:
 
 @dataclass(frozen=True)
 class Structure:
-    """The inputs in use, and the kernel."""
+    """A structure is the inputs in use, and the kernel."""
 
     scalars: tuple[str, ...]
     curves: tuple[tuple[str, Projection], ...]

@@ -15,7 +15,7 @@ Selection = str | int | Iterable[Hashable]
 
 
 class Names:
-    """The names of columns or sheets, indexed so that a look-up does not depend on how many there are."""
+    """Names of columns or sheets are indexed, so that a look-up does not depend on how many there are."""
 
     def __init__(self, names: Sequence[Any], kind: str = "column") -> None:
         self._names, self._kind = list(names), kind

@@ -48,7 +48,7 @@ _UNIT = re.compile(rf".*[°%‰$€£¥].* | (1/)?{_SYMBOL}([/·]{_SYMBOL}){{0,3
 
 
 class Units(dict[Any, str]):
-    """The unit of each column that has one, as `attrs["units"]` holds them."""
+    """This is the unit of each column that has one, as `attrs["units"]` holds them."""
 
     @classmethod
     def of(cls, units: dict[Any, str]) -> "Units":

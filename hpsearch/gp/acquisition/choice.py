@@ -32,7 +32,7 @@ class TriedPoints:
 
 
 class Chooser:
-    """Chooses at random until `n_startup` evaluations have ended, and by the acquisition rule after."""
+    """It chooses at random until `n_startup` evaluations have ended, and by the acquisition rule after."""
 
     def __init__(
         self, acquisition: Acquisition, settings: TrackerOptions, region: Region, n_startup: int

@@ -20,7 +20,7 @@ SAME_POINT = 1e-9
 
 @dataclass(frozen=True)
 class Region:
-    """The points of the unit cube that may be chosen."""
+    """A region holds the points of the unit cube that may be chosen."""
 
     snap: Callable[[Array], Array]
     """This moves each row to an allowed point near it."""

@@ -21,7 +21,7 @@ FAR_TAIL = -1e3  # beyond this, 1 + z Phi(z) / phi(z) loses more to rounding tha
 
 @dataclass(frozen=True)
 class Stage:
-    """What a rule may know of the search so far."""
+    """A stage is what a rule may know of the search so far."""
 
     iteration: int
     """This counts the points chosen by a model, from 1."""
@@ -40,7 +40,7 @@ class Acquisition(ABC):
 
 @dataclass(frozen=True)
 class ExpectedImprovement(Acquisition):
-    """`log E[max(best - f, 0)]`, which keeps a slope where the improvement itself underflows."""
+    """The score is `log E[max(best - f, 0)]`, which keeps a slope where the improvement itself underflows."""
 
     def score(self, stage: Stage, rng: np.random.Generator) -> Score:
         def log_improvement(mean: Array, std: Array) -> tuple[Array, Array, Array]:
@@ -61,7 +61,7 @@ def _log_unit_improvement(z: Array) -> tuple[Array, Array]:
 
 
 class ConfidenceBound(Acquisition):
-    """`sqrt(confidence) * std - mean`: the upper confidence bound of minus the loss."""
+    """The score is `sqrt(confidence) * std - mean`: the upper confidence bound of minus the loss."""
 
     @abstractmethod
     def confidence(self, stage: Stage, rng: np.random.Generator) -> float: ...

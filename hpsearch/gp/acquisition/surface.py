@@ -22,7 +22,7 @@ def scores_of(score: Score, mean: Array, variance: Array, signal_variance: float
 
 
 class Slopes:
-    """Scores and their gradients, under a constant mean and a stationary kernel, alone or times others.
+    """This gives scores and their gradients, under a constant mean and a stationary kernel or product.
 
     The other factors must have a unit diagonal and columns of their own, in which the gradient is 0.
     """

@@ -16,7 +16,7 @@ from hpsearch.gp.problem import Array
 
 
 class Averaging(Part, ABC):
-    """A way to choose several exact GPs and their weights. It takes the place of a single GP's inference."""
+    """Averaging chooses several exact GPs and their weights, in place of a single GP's inference."""
 
     @abstractmethod
     def prepare(

@@ -37,7 +37,7 @@ PROJECTIONS = ("pca", "random")
 
 @dataclass(repr=False)
 class Subspaces(Averaging):
-    """The settings of `SubspaceGPRegressor`. A search chooses each one that is None."""
+    """These are the settings of `SubspaceGPRegressor`. A search chooses each one that is None."""
 
     n_subsets: int | None = None
     n_dimensions: int | None = None
@@ -80,7 +80,7 @@ class Subspaces(Averaging):
 
 
 class SubspaceMember(Mapped):
-    """A GP of a few directions, fitted to some `rows` of the table `X`."""
+    """A member is a GP of a few directions, fitted to some `rows` of the table `X`."""
 
     def __init__(
         self, gp: Predictive, rotation: Rotation, X: Array, rows: NDArray[np.intp], scored: NDArray[np.intp]
@@ -107,7 +107,7 @@ class SubspaceMixture(Mixture):
 
 
 class SubspaceProblem(Problem):
-    """The log of the mixture's mean squared leave-one-out error, over the settings that are not given.
+    """The loss is the log of the mixture's mean squared leave-one-out error, over the open settings.
 
     The rows are always shuffled alike. Numeric inputs are standardised and projected, and categories
     reach every subset as they are.

@@ -46,7 +46,7 @@ class ApproximatePosterior(Conditioned):
 
 
 class Approximation(ABC):
-    """One table's inducing points or blocks, for any values of the parameters."""
+    """This places one table's inducing points or blocks, for any values of the parameters."""
 
     max_rounds = 1
     """Pretraining may place them anew this often."""

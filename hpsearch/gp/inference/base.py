@@ -23,7 +23,7 @@ PRETRAINING_TOLERANCE = 0.3  # nats: a stage need only come close
 
 @dataclass(frozen=True)
 class Setup:
-    """What the work before a search may know of that search, and the time that it has."""
+    """A setup is what the work before a search may know of that search, and the time that it has."""
 
     objective: Objective
     seed: int = 0
@@ -41,7 +41,7 @@ class Setup:
 
 @dataclass(frozen=True)
 class Tuning:
-    """A problem to search, and the way from its best point to a posterior."""
+    """A tuning is a problem to search, and the way from its best point to a posterior."""
 
     problem: Problem
     posterior: Callable[[Array, object], Predictive]
@@ -92,7 +92,7 @@ class Inference(Part, ABC):
 
 
 class Conditioned(Predictive):
-    """One GP at known values of its parameters, conditioned on its observations in some way."""
+    """This is one GP at known values of its parameters, conditioned on its observations in some way."""
 
     def __init__(self, model: Model, values: Array, observations: Observations) -> None:
         self.model, self.values, self.observations = model, values, observations

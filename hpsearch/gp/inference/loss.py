@@ -13,7 +13,7 @@ from hpsearch.gp.problem import Array, Problem
 
 
 class DataTerm(Protocol):
-    """The objective at some values, as one kind of inference computes it."""
+    """This is the objective at some values, as one kind of inference computes it."""
 
     value: float
 
@@ -47,7 +47,7 @@ class Loss(Problem):
 
 
 class LossAt:
-    """One evaluation: the data's term, the prior's, and that of replicates whose scatter has a shape."""
+    """An evaluation sums the data's term, the prior's, and that of replicates whose scatter has a shape."""
 
     def __init__(self, loss: Loss, theta: Array) -> None:
         self.loss, self.theta, self.values = loss, theta, loss.values_at(theta)

@@ -167,7 +167,7 @@ class Constant(Kernel):
 
 
 class Combination(Kernel):
-    """Parts that each take their own slice of the values."""
+    """The parts of a combination each take their own slice of the values."""
 
     def __init__(self, *parts: Kernel) -> None:
         self.parts = list(parts)

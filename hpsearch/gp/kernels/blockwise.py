@@ -10,7 +10,7 @@ from hpsearch.gp.part import Part
 
 
 class _Blockwise(Combination):
-    """A copy of `kernel` for each column, or for each of the `blocks` of columns."""
+    """It has a copy of `kernel` for each column, or for each of the `blocks` of columns."""
 
     def __init__(
         self,

@@ -120,7 +120,7 @@ class MetricKernel(Kernel):
 
 
 class _Scale(NamedTuple):
-    """One length scale of a kernel, before the data has given it a start and bounds."""
+    """This is one length scale of a kernel, before the data has given it a start and bounds."""
 
     label: str
     setting: Any

@@ -89,7 +89,7 @@ class Stationary(MetricKernel):
 
 
 class _Pairs:
-    """Squared differences between two sets of scaled points."""
+    """These are the squared differences between two sets of scaled points."""
 
     def __init__(self, left: Array, right: Array, expandable: bool) -> None:
         self.left, self.right = left, right

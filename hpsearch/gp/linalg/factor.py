@@ -57,7 +57,7 @@ def mean_coefficients(moments: Array) -> Array:
 
 
 class Factor:
-    """From the Cholesky factor `L` of a covariance, and `targets = [F, y]`."""
+    """It is made from the Cholesky factor `L` of a covariance, and `targets = [F, y]`."""
 
     def __init__(self, L: Array, targets: Array) -> None:
         self.L, self.targets = L, targets

@@ -36,7 +36,7 @@ def _tiling(n_rows: int, n_columns: int, lower: bool) -> list[tuple[slice, slice
 
 
 class Gram:
-    """The covariances among the rows of `A` (its lower triangle), or between those of `A` and `B`.
+    """This holds the covariances among the rows of `A` (the lower triangle), or between `A` and `B`.
 
     `matrix` is the caller's to overwrite: the pull-back does not read it.
     """

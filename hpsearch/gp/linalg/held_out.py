@@ -30,7 +30,7 @@ def single_rows(n: int) -> Blocks:
 
 
 class HeldOut:
-    """Residuals and covariances of each batch of blocks."""
+    """These are the residuals and covariances of each batch of blocks."""
 
     def __init__(self, factor: Factor, blocks: Blocks) -> None:
         self.blocks = blocks

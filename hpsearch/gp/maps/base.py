@@ -17,7 +17,7 @@ PROBE_STEP = 1e-6  # of the distance to another row
 
 
 class InputMap(Part):
-    """A function from a table's columns to the features that the model sees. This one is the identity.
+    """A map turns a table's columns into the features that the model sees. This one is the identity.
 
     A subclass gives `transform`, and `prepare` if it learns something from the training rows. The kernel,
     the mean, the noise and every kind of inference then work on the features, and know nothing of the map.

@@ -28,7 +28,7 @@ from hpsearch.gp.parameters import Array, Parameter
 
 @dataclass(frozen=True)
 class Projection:
-    """How one curve enters a model."""
+    """A projection says how one curve enters a model."""
 
     distance: str = "by_group"
     """The whole curve has one length scale, or with "by_index" each coefficient has its own."""
@@ -61,7 +61,7 @@ class Projection:
 
 @dataclass(frozen=True)
 class ProjectedCurve:
-    """The features of one curve: `(X[:, positions] - centre) @ matrix`, with None for the identity."""
+    """A curve's features are `(X[:, positions] - centre) @ matrix`, with None for the identity."""
 
     name: str
     positions: list[int]

@@ -103,7 +103,7 @@ def _sizes(problem: Problem) -> list[int]:
 
 @dataclass
 class HalvingRound:
-    """Descents on one set of rows. Each is cut short once it is bound for an optimum already found."""
+    """A round descends on one set of rows, and cuts short any descent that is bound for a known optimum."""
 
     problem: Problem
     tol: float

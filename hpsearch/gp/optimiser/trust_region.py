@@ -23,7 +23,7 @@ Pruner = Callable[[Array, float, float], bool]
 
 @dataclass
 class Optimum:
-    """Where a descent stands. The value is in nats."""
+    """This is where a descent stands. The value is in nats."""
 
     theta: Array
     value: float = math.inf

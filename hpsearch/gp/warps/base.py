@@ -11,7 +11,7 @@ _WEIGHTS /= _WEIGHTS.sum()
 
 
 class Warp(Part):
-    """An increasing function of the target, which the GP models in its place. This one is the identity.
+    """A warp is an increasing function of the target, which is modelled in its place. This is the identity.
 
     A subclass gives `forward`, `inverse` and `slope`, and `admits` if some targets have no image.
     Predictions come back in the target's own units.

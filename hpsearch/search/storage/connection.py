@@ -52,7 +52,7 @@ def _unusable(address: str, fault: object) -> InputError:
 
 
 class Connector:
-    """One database, for any number of threads. Close it, or use it in a `with` block."""
+    """A connector serves one database to any number of threads. Close it, or use it in a `with` block."""
 
     def __init__(self, storage: Storage, *, create: bool = True) -> None:
         url = self._url = url_of(storage)

@@ -31,7 +31,10 @@ class StoredStudy:
 
 
 class Database(Connector):
-    """At a URL or the path of an SQLite file. With `create` off, it must exist and opening writes nothing."""
+    """A database is at a URL or in an SQLite file.
+
+    Without `create`, it must exist and is opened unchanged.
+    """
 
     def __init__(self, storage: Storage, *, create: bool = True) -> None:
         super().__init__(storage, create=create)

@@ -102,7 +102,7 @@ class Partitions(Averaging):
 
 
 class PartitionMixture(Mixture):
-    """GPs that differ only in their partitions, the likeliest first."""
+    """These GPs differ only in their partitions, and the likeliest comes first."""
 
     def __init__(self, members: Sequence[Posterior], log_weights: Array) -> None:
         super().__init__(members, log_weights)

@@ -11,7 +11,7 @@ from hpsearch.gp.problem import Array
 
 
 class Chain:
-    """Splits or merges with probability 1/2 each, or whichever is possible.
+    """The chain splits or merges with probability 1/2 each, or whichever is possible.
 
     A split cuts one of the blocks by fair coins. A merge picks two blocks with odds of 1 plus the
     `affinity` between their inputs. That changes what is tried first, not what the chain converges to.

@@ -30,7 +30,7 @@ def log_posterior(gp: Posterior, merge_cost: float) -> float:
 
 
 class PartitionEvidence:
-    """The log posterior of any partition, up to a constant, at the parameters of the GP `tuned`.
+    """This is the log posterior of any partition, up to a constant, at the parameters of the GP `tuned`.
 
     The prior charges `merge_cost` nats for each block fewer. A move changes two blocks at most, so a
     covariance is that of `tuned` with a few terms exchanged. Recent terms are kept, as is every value.

@@ -31,7 +31,7 @@ def singletons(positions: Iterable[int]) -> Partition:
 
 
 class PartitionKernel(Kernel):
-    """`sum_B |B| / d shape(r_B)`, where `r_B` is the scaled distance within block B.
+    """The kernel is `sum_B |B| / d shape(r_B)`, where `r_B` is the scaled distance within block B.
 
     With these weights a split or a merge leaves every other term, and the diagonal, as they were.
     Any two categories are one unit apart. Once bound, every varying input is a block of its own.
@@ -89,7 +89,7 @@ class PartitionKernel(Kernel):
 
 
 class _Terms:
-    """The blocks' terms in one tile, made one at a time so that hundreds of them stay in the cache."""
+    """The blocks' terms in a tile are made one at a time, so that hundreds of them stay in the cache."""
 
     def __init__(self, kernel: PartitionKernel, squares: Callable[[int], Array], farthest: Array) -> None:
         self.kernel, self.squares, self.farthest = kernel, squares, farthest

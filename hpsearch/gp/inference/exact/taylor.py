@@ -18,7 +18,7 @@ from hpsearch.gp.problem import Array
 
 
 class TaylorPoints(Exact):
-    """Exact inference with extra points around each row, made from `fit(X, y, gradients=...)`.
+    """This exact inference adds points around each row, made from `fit(X, y, gradients=...)`.
 
     They take the row's value as exact, and multiply the cost by `(1 + n_extra)^3`.
 
@@ -99,7 +99,7 @@ def _with_taylor_points(real: Observations, gradients: Array, steps: Array, n_ex
 
 
 class TaylorPosterior(Posterior):
-    """Leaves a point out together with its Taylor points, which would give its value away."""
+    """It leaves a point out together with its Taylor points, which would give its value away."""
 
     def __init__(self, posterior: Posterior, n_real: int) -> None:
         vars(self).update(vars(posterior))  # with its factor, if it has made one

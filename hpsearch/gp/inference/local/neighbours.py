@@ -19,7 +19,7 @@ SCANNED_CELLS = 2**23
 
 
 class Neighbours:
-    """Rows of `X`, placed so that Euclidean distance is the distance the kernel sees."""
+    """The rows of `X` are placed so that Euclidean distance is the distance the kernel sees."""
 
     def __init__(self, model: Model, values: Array, X: Array) -> None:
         scales = model.length_scales(values) or _deviations(X)
@@ -72,7 +72,7 @@ class Neighbours:
 
 
 class _Categories:
-    """Any two categories one unit apart: exactly for a few, and by random directions for many.
+    """Any two categories lie one unit apart: exactly for a few, and by random directions for many.
 
     One unseen in training lies at the origin, equally far from all the others.
     """

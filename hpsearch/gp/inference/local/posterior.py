@@ -91,7 +91,7 @@ class LocalPosterior(ApproximatePosterior):
 
 
 class _Queries:
-    """Universal kriging of each of some points from its own `rows`.
+    """This is universal kriging of each of some points from its own `rows`.
 
     The point is factorised as one more row, so that a single call to the kernel and one to LAPACK give `L`
     and, in the last row, `inv(L) k`.

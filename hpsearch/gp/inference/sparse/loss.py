@@ -17,7 +17,7 @@ from hpsearch.gp.problem import Array
 
 
 class SparseLoss(Loss):
-    """An upper bound on the exact loss, which it meets when `Z` holds all the rows."""
+    """This is an upper bound on the exact loss, which it meets when `Z` holds all the rows."""
 
     def __init__(self, model: Model, objective: Objective, observations: Observations, Z: Array) -> None:
         super().__init__(model, objective, observations)
@@ -43,7 +43,7 @@ class SparseTerm:
 
 
 class _BoundPullback:
-    """The derivatives in every value's logarithm. With `a = inv(C) r` and `E = I - inv(B)`:
+    """These are the derivatives in every value's logarithm. With `a = inv(C) r` and `E = I - inv(B)`:
 
     dLoss/dR(X, Z) = -(inv(D) V E + a b' / s2) inv(L)
     dLoss/dR(Z, Z) = inv(L') (B - I - E + b b' / s2) inv(L) / 2

@@ -21,7 +21,7 @@ NOISE_OVER_JITTER = 100.0
 
 @dataclass(frozen=True)
 class InducingBasis:
-    """The map from points to rows of `V`."""
+    """This is the map from points to rows of `V`."""
 
     model: Model
     values: Array
