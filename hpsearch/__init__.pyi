@@ -1,52 +1,33 @@
-from . import inference, kernels, maps, noise, objectives, plots, problems, samplers, warps
-from .comparison.compare import compare
-from .comparison.loading import list_comparisons, load_comparison
-from .comparison.sweep import sweep
-from .errors import HpsearchWarning, InputError
-from .estimators.catalogue import load
-from .estimators.functional import FunctionalGPRegressor
-from .estimators.many_inputs import AdditiveGPRegressor, KPLSRegressor, SubspaceGPRegressor
-from .estimators.many_rows import LocalGPRegressor, SparseGPRegressor
-from .estimators.objective import GPObjective
-from .estimators.prediction import predict_file
-from .estimators.regressor import GPRegressor
-from .experiments.suggest import suggest
-from .search.optimize import optimize
-from .structure.selection import select_structure
-from .tables.check import check_data, check_file
-from .tables.files import read_table
+# Each name is repeated after `as`, because some editors, such as those built on Jedi, otherwise hide it.
+from . import inference as inference
+from . import kernels as kernels
+from . import maps as maps
+from . import noise as noise
+from . import objectives as objectives
+from . import plots as plots
+from . import problems as problems
+from . import samplers as samplers
+from . import warps as warps
+from .comparison.compare import compare as compare
+from .comparison.loading import list_comparisons as list_comparisons
+from .comparison.loading import load_comparison as load_comparison
+from .comparison.sweep import sweep as sweep
+from .errors import HpsearchWarning as HpsearchWarning
+from .errors import InputError as InputError
+from .estimators.catalogue import load as load
+from .estimators.functional import FunctionalGPRegressor as FunctionalGPRegressor
+from .estimators.many_inputs import AdditiveGPRegressor as AdditiveGPRegressor
+from .estimators.many_inputs import KPLSRegressor as KPLSRegressor
+from .estimators.many_inputs import SubspaceGPRegressor as SubspaceGPRegressor
+from .estimators.many_rows import LocalGPRegressor as LocalGPRegressor
+from .estimators.many_rows import SparseGPRegressor as SparseGPRegressor
+from .estimators.objective import GPObjective as GPObjective
+from .estimators.prediction import predict_file as predict_file
+from .estimators.regressor import GPRegressor as GPRegressor
+from .experiments.suggest import suggest as suggest
+from .search.optimize import optimize as optimize
+from .structure.selection import select_structure as select_structure
+from .tables.check import check_data as check_data
+from .tables.check import check_file as check_file
+from .tables.files import read_table as read_table
 from .version import __version__ as __version__
-
-__all__ = [
-    "AdditiveGPRegressor",
-    "FunctionalGPRegressor",
-    "GPObjective",
-    "GPRegressor",
-    "HpsearchWarning",
-    "InputError",
-    "KPLSRegressor",
-    "LocalGPRegressor",
-    "SparseGPRegressor",
-    "SubspaceGPRegressor",
-    "check_data",
-    "check_file",
-    "compare",
-    "inference",
-    "kernels",
-    "list_comparisons",
-    "load",
-    "load_comparison",
-    "maps",
-    "noise",
-    "objectives",
-    "optimize",
-    "plots",
-    "predict_file",
-    "problems",
-    "read_table",
-    "samplers",
-    "select_structure",
-    "suggest",
-    "sweep",
-    "warps",
-]

@@ -4,11 +4,13 @@ import doctest
 import inspect
 import re
 import runpy
+from collections import Counter
 from importlib import import_module
 from pathlib import Path
 
 import pytest
 
+import hpsearch
 from docs.site import public
 
 ROOT = Path(__file__).parents[1]
@@ -95,3 +97,14 @@ def test_every_plot_is_in_the_manual():
     manual = (ROOT / "docs" / "report.md").read_text("utf-8")
     assert names
     assert [name for name in names if f"`{name}(" not in manual] == []
+
+
+def test_editors_see_every_top_level_name():
+    stub = (ROOT / "hpsearch" / "__init__.pyi").read_text("utf-8")
+    assert sorted(re.findall(r"import (\w+) as \1$", stub, re.MULTILINE)) == sorted(hpsearch.__all__)
+
+
+def test_no_class_name_has_two_meanings():
+    sources = "\n".join(path.read_text("utf-8") for path in (ROOT / "hpsearch").rglob("*.py"))
+    counts = Counter(re.findall(r"^class _?(\w+)", sources, re.MULTILINE))
+    assert [name for name, count in counts.items() if count > 1] == []
