@@ -24,7 +24,7 @@ def command(*arguments: object) -> Callable[[], object]:
 def start_up() -> Timed:
     yield "python -c pass", command("-c", "pass")
     yield "import hpsearch", command("-c", "import hpsearch")
-    yield "hpsearch --help", command("-m", "hpsearch", "--help")
+    yield "`hpsearch --help`", command("-m", "hpsearch", "--help")
     yield "from hpsearch import GPRegressor", command("-c", "from hpsearch import GPRegressor")
 
 
