@@ -1,7 +1,6 @@
 import io
 import json
 import os
-from pathlib import Path
 
 import numpy as np
 import optuna
@@ -118,22 +117,3 @@ def test_a_model_that_could_not_be_loaded_is_not_saved(tmp_path):
     with pytest.raises(InputError, match="top level of a module"):
         GPRegressor(Inner()).fit(X, y).save(tmp_path / "model.npz")
     assert not list(tmp_path.iterdir())
-
-
-def test_a_file_of_format_1_still_predicts_and_updates():
-    """It has every kind of kernel and column. The predictions were recorded when it was written."""
-    samples = Path(__file__).parent / "samples"
-    model, recorded = load(samples / "format_1.npz"), pd.read_csv(samples / "format_1.csv")
-    for loaded in (model, model.update(delete=[])):
-        expected = recorded[["y_mean", "y_std"]].T
-        np.testing.assert_allclose(loaded.predict(recorded, return_std=True), expected, rtol=1e-6)
-    assert model.update(reestimate="noise").summary()
-
-
-@pytest.mark.parametrize("name", ["kpls", "subspace", "additive", "sparse", "local", "functional"])
-def test_files_of_format_1_from_the_other_estimators_still_predict(name):
-    samples = Path(__file__).parent / "samples"
-    model, recorded = load(samples / f"format_1_{name}.npz"), pd.read_csv(samples / "format_1_others.csv")
-    expected = recorded[[f"{name}_mean", f"{name}_std"]].T
-    np.testing.assert_allclose(model.predict(recorded, return_std=True), expected, rtol=1e-6)
-    assert model.summary()

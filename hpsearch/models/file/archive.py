@@ -116,6 +116,8 @@ def _fit_from(record: Record, columns: Columns, X: np.ndarray) -> FitResult:
     outliers, setting = positions(record, "outliers", len(X)), positions(record, "setting", len(X))
     require(len(setting) + len(set(outliers)) == len(X) and np.bincount(setting).all(), "the rows' settings")
     input_map, warp = value_of(record["input_map"]), value_of(record["warp"])
+    for curve in input_map.groups:
+        positions(input_map.groups, curve, X.shape[1])
     gp = posterior_from(record["posterior"], setting.max() + 1, input_map.apply(X[:1]).shape[1])
     notes, names = ([str(text) for text in record[key]] for key in ("notes", "outlier_names"))
     params, value = dict(record["params"]), float(record["objective_value"])

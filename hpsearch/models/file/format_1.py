@@ -163,7 +163,7 @@ def _curves_taken_out(posterior: Record, curves: dict[str, list[int]]) -> tuple[
     if slopes.size:  # the map is affine, and the mean was linear in the features
         slopes = np.linalg.lstsq(transform(origin + np.eye(width)) - centre, slopes)[0]
     mean |= {"centre": centre, "slopes": slopes.reshape(len(centre), slopes.shape[1])}
-    model["kernel"], settings["X"] = kernel["inner"], transform(settings["X"])
+    model["kernel"], settings["X"] = kernel["inner"], transform(floats(settings, "X", None, width))
     return record, posterior
 
 

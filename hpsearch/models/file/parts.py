@@ -77,6 +77,11 @@ PARTS: dict[str, tuple[type, str]] = {
     "sparse": (inference.Sparse, "n_inducing n_tuning_rows"),
     "local": (inference.Local, "n_neighbours n_neighbourhoods neighbourhood_size"),
 }
+_ARRAY_TYPES: dict[str, type] = {
+    **dict.fromkeys(("centre", "mixing", "matrix", "units", "components", "knots", "levels"), float),
+    "categorical": bool,
+}
+"""Our parts learn these arrays. NumPy would take another type without complaint, and predict otherwise."""
 _NAMES = {kind: name for name, (kind, _) in PARTS.items()}
 
 
@@ -129,6 +134,11 @@ def value_of(record: Any) -> Any:
             raise ValueError(f"{record['part']} has no field {min(unknown)}")
     value: object = object.__new__(kind)
     vars(value).update({name: value_of(field) for name, field in record["fields"].items()})
+    for name in _ARRAY_TYPES.keys() & vars(value).keys() if kind in _NAMES else ():
+        field = vars(value)[name]
+        arrays = field.values() if isinstance(field, dict) else [] if field is None else [field]
+        if any(array.dtype != _ARRAY_TYPES[name] for array in arrays):
+            raise ValueError(f"{name} holds the wrong kind of numbers")
     return value
 
 
