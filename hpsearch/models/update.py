@@ -22,6 +22,7 @@ from hpsearch.models.spec import Spec
 from hpsearch.models.targets import match_errors, match_targets
 from hpsearch.models.training import Training, require_aligned
 from hpsearch.search.options import SearchOptions
+from hpsearch.search.result import NothingFactorised
 from hpsearch.search.run import search
 
 NOISE_NAMES = ("noise", "noise_variance", "noise_ratio")
@@ -176,8 +177,13 @@ def _reconditioned(
     model = replace(before.model, parameters=parameters, profiled=profiled, pretrained=False)
 
     setup = replace(setup_of(spec, options), searches=bool(free))
-    tuning = spec.inference.prepare(model, observations, setup)
-    found = search(tuning.problem, options)
+    while True:
+        tuning = spec.inference.prepare(model, observations, setup)
+        try:
+            found = search(tuning.problem, options)
+            break
+        except NothingFactorised:  # values at the edge of what factorises may be beyond it for other rows
+            model = model.with_more_jitter()
     gp, value, notes = posterior_at_best(spec, tuning, found, setting, setup)
     assert isinstance(gp, Conditioned)
     gp.model = replace(before.model, jitter=gp.model.jitter)  # its box, for next time

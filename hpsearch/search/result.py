@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     import optuna
 
 
+class NothingFactorised(InputError):
+    """The covariance was not positive definite at any point of a search."""
+
+
 class Search:
     """A finished search knows what it found and what that cost.
 
@@ -52,7 +56,7 @@ class Search:
         if best is None and "failure" in (attrs := trace.steps[0].attrs):
             raise InputError(f"None of the {len(trace.steps)} trials could be fitted. {attrs['failure']}")
         if best is None:
-            raise InputError(
+            raise NothingFactorised(
                 f"The covariance could not be factorised at any of the {len(trace.steps)} points tried. "
                 "Let the noise be learned, fix it at a larger value, or allow more trials."
             )

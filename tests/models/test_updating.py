@@ -164,3 +164,10 @@ def test_each_target_takes_its_own_known_errors():
     targets, errors = pd.DataFrame({"p": y, "q": -y}), pd.DataFrame({"q": 9.0, "p": 1.0}, index=y.index)
     fitted = GPRegressor().fit(X[:60], targets[:60], errors[:60]).update(X[60:], targets[60:], errors[60:])
     assert [set(fit.data.noise_variance) for fit in fitted.fits_] == [{1.0}, {9.0}]
+
+
+def test_an_update_adds_jitter_where_the_kept_values_no_longer_factorise():
+    smooth = GPRegressor(kernels.Constant(1.0) * kernels.RBF(), sampler=None).fit(X, y)
+    updated = smooth.update(delete=[0], params={"constant": 1e6, "length_scale": 1e6, "noise_ratio": 0.0})
+    assert updated.jitter_ > 0 and any("jitter" in note for note in updated.notes_)
+    assert np.isfinite(updated.predict(NEW, return_std=True)).all()
