@@ -22,6 +22,7 @@ from hpsearch.gp import trace
 from hpsearch.models import evaluate
 from hpsearch.search.samplers.pheromones import Decision
 from hpsearch.structure import colony, problem
+from tests.search.toys import outline
 
 BB7 = problems.bb7()
 X, y = BB7.published()
@@ -228,8 +229,77 @@ def test_a_stored_search_is_reused_and_extended(sampler, tmp_path, fits):
     assert len(select(3, random_state=1, **options).study.trials) == 3
 
 
-def test_parallel_ants_walk_as_serial_ones_do():
-    assert proposals(select(n_jobs=2)) == proposals(select())
+@pytest.mark.parametrize("sampler", ["ants", "tpe", "random"])
+def test_an_interrupted_search_resumes_where_it_stopped(sampler, tmp_path, fits, monkeypatch):
+    whole, options = select(sampler=sampler), {"sampler": sampler, "storage": tmp_path / "studies.db"}
+    in_order, recording = [structure for structure, _ in fits], problem.fit
+    fits.clear()
+
+    def impatient(*given):
+        if len(fits) == 13:
+            raise KeyboardInterrupt
+        return recording(*given)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(problem, "fit", impatient)
+        select(**options)
+    resumed = select(**options)
+    assert [structure for structure, _ in fits] == in_order
+    assert outline(resumed.study) == outline(whole.study)
+    assert resumed.log.drop(columns="seconds").equals(whole.log.drop(columns="seconds"))
+
+
+def test_stock_optuna_reads_the_stored_study_with_its_failures_and_maximises_q2(tmp_path, fits):
+    url = f"sqlite:///{tmp_path / 'studies.db'}"
+    options = {"model": FunctionalGPRegressor(mean="linear"), "dimensions": {"f2": 22}, "keep": "f2"}
+    for n_trials in (12, 20, 5, 20):
+        fits.clear()
+        found = select(n_trials, sampler="random", storage=url, **options)
+    assert len(fits) == 1  # the winner's: not even a failure is tried again
+    storage = optuna.storages.RDBStorage(url)
+    try:
+        (name,) = optuna.get_all_study_names(storage)
+        study = optuna.load_study(study_name=name, storage=storage)
+        assert study.direction == optuna.study.StudyDirection.MAXIMIZE
+        assert study.best_value == found.q2 == found.log["q2"].max() == pytest.approx(found.model.q2_)
+        assert study.best_trial.user_attrs["structure"] == str(found.structure)
+        assert outline(study) == outline(found.study)
+        failed = study.get_trials(states=[optuna.trial.TrialState.FAIL])
+        assert [trial.user_attrs["failure"] for trial in failed] == found.failures["failure"].tolist() != []
+    finally:
+        storage.remove_session()
+        storage.engine.dispose()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"keep": "x1"},
+        {"validation": 1},
+        {"colony": {"q0": 0.1}},
+        {"model": FunctionalGPRegressor(mean="zero")},
+    ],
+    ids=lambda change: next(iter(change)),
+)
+def test_a_stored_search_is_not_taken_for_another(change, tmp_path):
+    select(4, storage=tmp_path / "studies.db")
+    assert outline(select(4, storage=tmp_path / "studies.db", **change).study) == outline(
+        select(4, **change).study
+    )
+
+
+def test_a_search_in_which_every_structure_fails_says_why():
+    options = {"dimensions": 0, "keep": ["f1", "f2"], "model": FunctionalGPRegressor(mean="linear")}
+    with pytest.raises(InputError, match=r"None of the 3 trials could be fitted\. A linear mean"):
+        select(3, **options)
+
+
+@pytest.mark.parametrize("sampler", ["ants", "random"])
+def test_two_workers_find_what_one_does(sampler):
+    """TPE does not, since alone it learns from each trial before it proposes the next."""
+    parallel, serial = (select(25, sampler=sampler, n_jobs=n_jobs) for n_jobs in (2, 1))
+    assert proposals(parallel) == proposals(serial)
+    assert parallel.history["q2"].tolist() == pytest.approx(serial.history["q2"].tolist())
 
 
 def test_the_time_limit_ends_the_search(monkeypatch):
