@@ -18,8 +18,8 @@ MAX_ROWS_COMPARED = 20_000  # in the search for collinear inputs
 class Probe:
     """A probe holds one target's fit and its encoded training rows, less any outliers.
 
-    An input never moves without those collinear with it. Moving one copy of a column alone, or one part of a
-    whole, would ask about rows that cannot exist, and make the answer depend on which copy the fit
+    It moves an input together with those collinear with it. Moving one copy of a column alone, or one part of
+    a whole, would ask about rows that cannot exist, and make the answer depend on which copy the fit
     leaned on.
     """
 
@@ -35,7 +35,10 @@ class Probe:
         compared = self.values[sample_of(len(self.values), MAX_ROWS_COMPARED)]
         eligible = ~self.columns.spanning(compared).constant & np.isin(self.columns.names, list(fit.scalars))
         self.groups = find_groups(compared, eligible, self.columns.categorical)
-        self._collinear = {j: [k for k in group if k != j] for group in self.groups for j in group}
+        self.collinear = {j: [k for k in group if k != j] for group in self.groups for j in group}
+        mixtures = [group for group in self.groups if _parts_of_a_whole(compared[:, group])]
+        self.mixed = {j for group in mixtures for j in group}
+        self._confined = {j for group in mixtures if _has_confined_part(compared[:, group]) for j in group}
 
     def sample(self, size: int, rng: np.random.Generator) -> Array:
         """Return training rows in random order, each used once before any is used again."""
@@ -53,7 +56,7 @@ class Probe:
         """Return a copy of `rows` with column `j` set to `new` and its collinear inputs following."""
         result = rows.copy()
         result[:, j] = new
-        if others := self._collinear.get(j):
+        if others := self.collinear.get(j):
             result[:, others] = self._following(rows, j, result[:, j], others)
         return result
 
@@ -62,7 +65,13 @@ class Probe:
         if self.columns.categorical[[j, *others]].any():
             order = np.argsort(own)
             return theirs[order[np.searchsorted(own[order], new).clip(max=len(own) - 1)]]
-        if _parts_of_a_whole(self.values[:, [j, *others]]):
+        if j in self._confined:
+            # The other parts give or take in proportion to the room that each has within its range.
+            parts, needed = rows[:, others], (rows[:, j] - new)[:, None]
+            room = np.where(needed > 0, theirs.max(axis=0) - parts, parts - theirs.min(axis=0))
+            room = room + 1e-9 * theirs.mean(axis=0)
+            return np.maximum(parts + needed * room / room.sum(axis=1, keepdims=True), 0)
+        if j in self.mixed:
             # Cox's direction for mixtures: the other parts share what is left in the same proportions.
             parts = rows[:, others] + 1e-9 * theirs.mean(axis=0)
             left = np.maximum(parts.sum(axis=1) + rows[:, j] - new, 0)
@@ -96,3 +105,16 @@ class Probe:
 
 def _parts_of_a_whole(columns: Array) -> bool:
     return bool(columns.min() >= 0 and columns.sum(axis=1).std() < 0.2 * columns.std(axis=0).mean())
+
+
+def _has_confined_part(parts: Array) -> bool:
+    """Tell whether some part would often go well out of its range, were it to give way in proportion."""
+    low, high = parts.min(axis=0), parts.max(axis=0)
+    parts = np.random.default_rng(0).permutation(parts)[:500] + 1e-9 * high
+    for j in range(parts.shape[1]):
+        room = np.delete(parts, j, axis=1).sum(axis=1, keepdims=True)
+        moved = parts * np.roll(room, 1) / room
+        outside = np.maximum(low - moved, moved - high) > 0.1 * (high - low)
+        if np.delete(outside.mean(axis=0), j).max() > 0.1:
+            return True
+    return False

@@ -7,6 +7,7 @@ from hpsearch import FunctionalGPRegressor, GPRegressor, HpsearchWarning, InputE
 from hpsearch.analysis.collinearity import find_groups
 from hpsearch.analysis.dropping import DropCheck
 from hpsearch.analysis.probe import Probe
+from hpsearch.analysis.swaps import PlainSwap, Swaps
 from hpsearch.estimators.catalogue import make_model
 from hpsearch.models import evaluate
 
@@ -23,6 +24,17 @@ def friedman(n, d, seed):
     X = np.random.default_rng(seed).random((n, d))
     a, b, c, e, f = X[:, -5:].T
     return X, 10 * np.sin(np.pi * a * b) + 20 * (c - 0.5) ** 2 + 10 * e + 5 * f + noise(n, 1.0, seed)
+
+
+def correlated(n, r):
+    """Return standard normal columns, of which a and b have the correlation `r`, exactly so in the sample."""
+    draws = np.random.default_rng(0).normal(size=(n, 3))
+    a, other, c = np.sqrt(n) * np.linalg.qr(draws - draws.mean(axis=0))[0].T
+    return pd.DataFrame({"a": a, "b": r * a + np.sqrt(1 - r**2) * other, "c": c})
+
+
+def importance(X, y):
+    return fitted(X, y + noise(len(y), 0.02 * y.std())).relevance()["importance"][X.columns]
 
 
 def fitted(X, y, **options):
@@ -114,6 +126,95 @@ def test_separate_dependencies_are_separate_groups_and_moves_keep_them():
     assert groups_of(X) == [[0, 1, 6], [4, 7]]
     moved = Probe(fitted(X, X["total"] + noise(60)).fits_[0]).moved(X.to_numpy(), 0, 0.4)
     assert moved[:, 6] == pytest.approx(0.4 + 2 * moved[:, 1])
+
+
+@pytest.mark.parametrize("r", [0.5, 0.9, 0.999])
+def test_a_difference_of_correlated_inputs_has_the_conditional_total_effect(r):
+    """Var(a | b) is 1 - r², and Var(a - b) is 2 - 2r."""
+    X = correlated(200, r)
+    found = importance(X, X["a"] - X["b"])
+    assert found.to_numpy() == pytest.approx([(1 + r) / 2, (1 + r) / 2, 0], abs=0.1)
+
+
+def test_a_driver_keeps_its_share_beside_a_correlated_input_that_does_nothing():
+    X = correlated(150, 0.9)
+    assert importance(X, X["a"] + 0.5 * X["c"]).to_numpy() == pytest.approx([0.8, 0, 0.2], abs=0.05)
+
+
+def test_correlated_inputs_that_add_up_have_the_variances_of_their_terms():
+    X = correlated(200, 0.9)
+    terms = pd.DataFrame({"a": 0.5 * np.sin(3 * X["a"]), "b": X["b"], "c": 0.5 * X["c"]})
+    y = terms.sum(axis=1)
+    assert importance(X, y).to_numpy() == pytest.approx((terms.var() / y.var()).to_numpy(), rel=0.15)
+
+
+@pytest.mark.parametrize("extra", [{}, {"mean": "(inlet + outlet) / 2"}, {"f": "1.8 * inlet + 32"}])
+def test_a_difference_of_collinear_inputs_is_seen_whatever_else_is_in_their_group(extra):
+    u = uniform(100, "abc")
+    X = pd.DataFrame({"inlet": 20 + 180 * u["a"], "outlet": 20 + 180 * u["a"] - 20 * u["b"], "idle": u["c"]})
+    X = X.assign(**{name: X.eval(formula) for name, formula in extra.items()})
+    found = importance(X, X["inlet"] - X["outlet"])
+    assert found[["inlet", "outlet", "idle"]].to_numpy() == pytest.approx([1, 1, 0], abs=0.15)
+
+
+def test_importance_is_measured_where_the_rows_are():
+    """Past the edge of the rows the target falls steeply. Given b, a is uniform up to that edge."""
+
+    def target(a, b):
+        return -np.exp(7 * (a - b))
+
+    X = uniform(400, "abc").query("a - b < 0.15")
+    many = uniform(200_000, "abu", seed=1).query("a - b < 0.15")
+    before, after = (
+        target(many["a"], many["b"]),
+        target(many["u"] * (many["b"] + 0.15).clip(upper=1), many["b"]),
+    )
+    found = importance(X, target(X["a"], X["b"]))
+    assert found["a"] == pytest.approx(np.mean((after - before) ** 2) / (2 * before.var()), abs=0.15)
+    assert found.max() < 1
+
+
+def test_a_part_with_a_narrow_range_stays_in_it():
+    u = uniform(80, "ab")
+    X = pd.DataFrame({"a": 10 + 40 * u["a"], "b": 30 + 2 * u["b"]}).eval("c = 100 - a - b")
+    found = importance(X, X["b"])
+    assert found["b"] == pytest.approx(1, abs=0.1)
+    assert found.max() < 1.1
+    moved = Probe(fitted(X, X["b"]).fits_[0]).moved(X.to_numpy(), 0, 15.0)
+    assert moved.sum(axis=1) == pytest.approx(100)
+    assert 30 <= moved[:, 1].min() < moved[:, 1].max() <= 32
+
+
+def test_parts_that_span_the_simplex_keep_their_proportions_however_unevenly_it_is_filled():
+    parts = np.vstack([np.random.default_rng(0).dirichlet([8, 8, 1], 80), np.eye(3)])
+    moved = Probe(fitted(parts, parts[:, 0]).fits_[0]).moved(parts[:80], 0, 0.1)
+    assert moved[:, 2] / moved[:, 1] == pytest.approx(parts[:80, 2] / parts[:80, 1], abs=1e-6)
+
+
+def test_a_switch_that_follows_another_input_keeps_its_levels_and_its_share():
+    X = correlated(150, 0).eval("on = 1.0 * (a > 0)")
+    assert importance(X, 2 * X["on"] + X["c"])[["on", "a"]].to_numpy() == pytest.approx([0.5, 0], abs=0.08)
+    (swap,) = Swaps(Probe(fitted(X, X["c"]).fits_[0])).of(3)
+    assert set(swap(X.to_numpy(), X.to_numpy(), np.random.default_rng(0))[:, 3]) == {0, 1}
+
+
+def test_a_number_stays_in_the_range_that_it_has_in_its_category():
+    level, u = np.arange(120) % 3, uniform(120, "u")["u"]
+    X = pd.DataFrame({"kind": np.array(["tin", "brass", "steel"])[level], "heat": 2 * level + u})
+    probe = Probe(fitted(X, u).fits_[0])
+    (swap,) = Swaps(probe).of(1)
+    within = swap(probe.values, probe.values, np.random.default_rng(0))[:, 1] - 2 * level
+    assert -0.15 < within.min() < within.max() < 1.15
+
+
+@pytest.mark.parametrize(("n", "d"), [(8, 3), (30, 8), (20, 60), (300, 20)])
+def test_independent_inputs_are_nearly_always_swapped_plainly(n, d):
+    kinds = []
+    for seed in range(10):
+        X = uniform(n, range(d), seed)
+        swaps = Swaps(Probe(GPRegressor(sampler=None).fit(X, X[0]).fits_[0]))
+        kinds += [isinstance(swaps.of(i)[0], PlainSwap) for i in range(d)]
+    assert np.mean(kinds) >= 0.9
 
 
 @pytest.mark.parametrize(("n", "d"), [(3, 5), (5, 3), (8, 6), (22, 20), (20, 200), (300, 20)])
