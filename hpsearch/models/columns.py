@@ -13,7 +13,7 @@ from hpsearch.gp.inputs import varies
 from hpsearch.gp.problem import Array
 from hpsearch.tables.categories import column_type
 from hpsearch.tables.frames import as_pandas
-from hpsearch.text.units import Units, same_unit
+from hpsearch.text.units import FRACTION, Units, same_unit
 
 DAY = pd.Timedelta(days=1)
 EPOCH = pd.Timestamp(0)
@@ -131,7 +131,20 @@ class Columns:
                     f"Column {name!r} is in {given[name]}, but the model learned it in {unit}. "
                     f"Convert it to {unit}, and say so in the file or in the DataFrame's attrs['units']."
                 )
+            if {unit, given.get(name, "")} == {"", FRACTION}:
+                self._check_percentages(self.names.index(name), X[name])
         return X
+
+    def _check_percentages(self, j: int, column: pd.Series) -> None:
+        """Refuse bare numbers on the scale of 50 where the other side had cells such as 50%, read as 0.5."""
+        learned = max(abs(self.low[j]), abs(self.high[j]))
+        given = pd.to_numeric(column, "coerce").abs().astype(float).max()
+        if self.kinds[j] == "number" and (given > max(1, 10 * learned) if self.units[j] else learned > 1):
+            raise InputError(
+                f"The values in {self.names[j]!r} could be percentages or fractions: they reach {given:g}, "
+                f"and those in training {learned:g}, where a cell such as 50% counts as 0.5. Put them on the "
+                "scale of training, and make the DataFrame's attrs['units'] that of the training table."
+            )
 
     def _check_width(self, width: int, reader: str = "the model") -> None:
         if width != len(self.names):

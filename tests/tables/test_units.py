@@ -97,6 +97,23 @@ def test_fractions_mean_the_same_with_and_without_the_sign(trained, saved):
     assert read_inputs(trained("nowhere", "", [0.1, 0.3, 0.6]), saved("gap\n20%\n"))["gap"].tolist() == [0.2]
 
 
+@pytest.mark.parametrize(("place", "content"), [("nowhere", "gap\n20%\n"), ("cells", "gap\n20\n")])
+def test_a_data_frame_that_could_be_off_by_100_is_refused(trained, saved, place, content):
+    model = trained(place, "%")
+    with pytest.raises(InputError, match="percentages or fractions"):
+        model.predict(read_table(saved(content)))
+    with pytest.raises(InputError, match="holds numbers, but row 0 has '20%'"):
+        model.predict(pd.DataFrame({"gap": ["20%"]}))
+
+
+def test_a_data_frame_of_fractions_is_taken_with_and_without_the_sign(trained, saved):
+    signed, bare = trained("cells", "%"), trained("nowhere", "", [gap / 100 for gap in GAPS])
+    for model in (signed, bare):
+        expected = model.predict(np.array([[0.2], [1.5]]))
+        assert model.predict(read_table(saved("gap\n20%\n150%\n"))) == pytest.approx(expected)
+        assert model.predict(pd.DataFrame({"gap": [0.2, 1.5]})) == pytest.approx(expected)
+
+
 def test_small_percentages_are_doubted_only_in_a_workbook(trained, sheet):
     model, path = trained("round brackets", "%", [0, *GAPS]), sheet([["gap (%)", "b"], [0.25, 1], [0.5, 2]])
     if path.suffix == ".csv":
