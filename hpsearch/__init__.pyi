@@ -14,6 +14,7 @@ from .comparison.loading import load_comparison as load_comparison
 from .comparison.sweep import sweep as sweep
 from .errors import HpsearchWarning as HpsearchWarning
 from .errors import InputError as InputError
+from .estimators.auto import AutoGPRegressor as AutoGPRegressor
 from .estimators.catalogue import load as load
 from .estimators.functional import FunctionalGPRegressor as FunctionalGPRegressor
 from .estimators.many_inputs import AdditiveGPRegressor as AdditiveGPRegressor

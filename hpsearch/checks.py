@@ -67,3 +67,17 @@ def learned_or_fixed(name: str, setting: Any, other_names: Iterable[str] = ()) -
             f"but got {setting!r}. An error for each row goes to fit(X, y, noise_variance=...)."
         )
     return float(setting)
+
+
+def limits_of(name: str, given: Any) -> tuple[float, float]:
+    """Return a lower and an upper limit, of which either may be given as None."""
+    try:
+        low, high = (None, None) if given is None else given
+        limits = -math.inf if low is None else float(low), math.inf if high is None else float(high)
+    except (TypeError, ValueError):
+        limits = math.nan, math.nan
+    if not limits[0] < limits[1]:
+        raise InputError(
+            f"{name} takes a lower and a higher limit, as in (0, 100) or (0, None), but got {given!r}."
+        )
+    return limits

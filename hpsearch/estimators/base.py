@@ -15,15 +15,18 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.utils import Tags, estimator_html_repr
 
 from hpsearch import outputs
+from hpsearch.analysis.accuracy import honest_accuracy
 from hpsearch.analysis.dropping import DropCheck, drop_check
-from hpsearch.checks import learned_or_fixed
+from hpsearch.checks import learned_or_fixed, limits_of
 from hpsearch.errors import HpsearchWarning, InputError, unknown_name
 from hpsearch.estimators.fitted_attributes import outlier_notes, with_fits
 from hpsearch.estimators.surrogate import Seed, Surrogate, Table
 from hpsearch.gp import inference, kernels, maps, noise, objectives, warps
+from hpsearch.models.accuracy import Accuracy
 from hpsearch.models.file import archive
 from hpsearch.models.file.parts import users_name
 from hpsearch.models.fit import fit
+from hpsearch.models.result import FitResult
 from hpsearch.models.spec import Spec
 from hpsearch.models.starts import start_params
 from hpsearch.models.targets import match_errors, match_targets, split_targets
@@ -46,6 +49,8 @@ class BaseRegressor(Surrogate, RegressorMixin, BaseEstimator):
     stored_as: ClassVar[str]
     """The model file knows the estimator by this name."""
 
+    allows_gaps: ClassVar[bool] = False
+
     kernel: Any = "matern52"
     inference: Any = "exact"
     input_map: Any = None
@@ -58,6 +63,7 @@ class BaseRegressor(Surrogate, RegressorMixin, BaseEstimator):
     mean: str = "constant"
     normalize: bool = True
     target_transform: Any = None
+    target_range: tuple[float | None, float | None] | None = None
     outliers: str = "keep"
     n_trials: int | None = None
     n_restarts: int | None = None
@@ -102,7 +108,10 @@ class BaseRegressor(Surrogate, RegressorMixin, BaseEstimator):
                 f"Gradients are of one target, but y has {len(targets)} columns: fit each in turn."
             )
         pairs = zip(targets.values(), match_errors(noise_variance, list(targets)), strict=True)
-        tables = [Training.of(X, values, errors, gradients) for values, errors in pairs]
+        tables = [
+            Training.of(X, values, errors, gradients, allows_gaps=self.allows_gaps)
+            for values, errors in pairs
+        ]
         self._fits = [fit(spec, data, options) for data in tables]
         if isinstance(X, pd.DataFrame) and not X.index.equals(pd.RangeIndex(len(X))):
             for result in self._fits:
@@ -314,6 +323,11 @@ class BaseRegressor(Surrogate, RegressorMixin, BaseEstimator):
         """Return the fields of the spec that a preset describes in its own way."""
         return {}
 
+    def _accuracy_of(self, fit: FitResult) -> Accuracy:
+        """A fold that began at this fit's values would have seen its test rows, so none does."""
+        options = options_of(self, start={} if self.sampler is not None else fit.params)
+        return honest_accuracy(fit, spec_of(self), replace(options, storage=None))
+
     def _restate_noise(self, params: dict[str, Any], names: list[str]) -> None:
         """Whatever is said of the noise replaces the old noise, fixed or learned, and never adds to it."""
         variances = [params.pop(name) for name in ("noise", "noise_variance") if name in params]
@@ -374,6 +388,7 @@ def spec_of(model: BaseRegressor) -> Spec:
         mean=model.mean,
         normalize=model.normalize,
         signal_variance=learned_or_fixed("signal_variance", model.signal_variance),
+        target_range=limits_of("target_range", model.target_range),
     )
     spec = replace(spec, **model._parts())
     # Taylor points take every value as exact, and a fixed noise or fixed values leave nothing to judge by.

@@ -6,6 +6,7 @@ from typing import Any, BinaryIO, TypeVar
 from sklearn.base import clone
 
 from hpsearch.errors import HpsearchWarning, InputError, unknown_name
+from hpsearch.estimators.auto import AutoGPRegressor
 from hpsearch.estimators.base import BaseRegressor, FilePath
 from hpsearch.estimators.fitted_attributes import with_fits
 from hpsearch.estimators.functional import FunctionalGPRegressor
@@ -24,7 +25,7 @@ PRESETS: dict[str, type[GPRegressor]] = {
     for kind in (KPLSRegressor, SubspaceGPRegressor, AdditiveGPRegressor, SparseGPRegressor, LocalGPRegressor)
 }
 """These need no option, and so can be asked for by name."""
-STORED = PRESETS | {kind.stored_as: kind for kind in (GPRegressor, FunctionalGPRegressor)}
+STORED = PRESETS | {kind.stored_as: kind for kind in (AutoGPRegressor, GPRegressor, FunctionalGPRegressor)}
 ISOTROPIC = "-iso"
 MAX_ROWS_FOR_EXACT = 5000
 MAX_INPUTS_FOR_LOCAL = 15  # with more, the nearest rows can be too far away to predict from

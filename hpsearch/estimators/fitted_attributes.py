@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from hpsearch.analysis.accuracy import leave_one_out
 from hpsearch.gp import warps
 from hpsearch.gp.problem import Array
+from hpsearch.models.accuracy import Accuracy
 from hpsearch.models.columns import Columns
 from hpsearch.models.result import FitResult
 from hpsearch.search.result import Search
@@ -115,8 +117,10 @@ class FittedAttributes:
     outliers_: PerTarget[NDArray[np.int_]] = PerTarget(
         lambda fit: np.array(fit.outliers, dtype=int), "The rows at these positions were set aside."
     )
-    q2_ = PerTarget(
-        lambda fit: fit.q2, "Leave-one-out predictions explain this share of the target's variance.", np.array
+    loo_q2_ = PerTarget(
+        lambda fit: leave_one_out(fit).q2,
+        "Leave-one-out predictions explain this share of the target's variance. The tuning flatters it.",
+        np.array,
     )
     inducing_points_ = PerTarget(
         _inducing_points, "A sparse GP has these inducing points, in the inputs' own units."
@@ -130,6 +134,22 @@ class FittedAttributes:
 
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit first.")
         return self._fits
+
+    @property
+    def q2_(self) -> Any:
+        """Predictions of new settings explain about this share of the target's variance.
+
+        It allows for the tuning, and for rows that nearly repeat.
+        """
+        shares = [accuracy.q2 for accuracy in self.accuracies_]
+        return shares[0] if len(shares) == 1 else np.array(shares)
+
+    @property
+    def accuracies_(self) -> list[Accuracy]:
+        """Each target has this `q2`, the `rmse` that goes with it, and the `method` that found them."""
+        for fit in self.fits_:
+            fit.accuracy = fit.accuracy or self._accuracy_of(fit)
+        return [fit.accuracy for fit in self.fits_ if fit.accuracy]
 
     @property
     def columns_(self) -> Columns:
@@ -208,7 +228,7 @@ class FittedAttributes:
         (30, 'yield')
         """
         targets = [pd.Series(fit.data.y, name=fit.data.target) for fit in self.fits_]
-        inputs = self.columns_.decode(self.fits_[0].data.X)
+        inputs = self.columns_.decode(self.fits_[0].data.with_gaps)
         return inputs, targets[0] if len(targets) == 1 else pd.concat(targets, axis=1)
 
     def loo(self, level: float = 0.95) -> pd.DataFrame:
@@ -234,7 +254,7 @@ class FittedAttributes:
             pd.DataFrame(
                 {
                     "measured": fit.data.y,
-                    **fit.summarise(*fit.left_out, level),
+                    **fit.summarise(fit.left_out_forecast, level),
                     "z": fit.standardised_residuals,
                 }
             )
@@ -286,19 +306,25 @@ class FittedAttributes:
 
     def _overview(self) -> tuple[str, list[str], dict[str, str]]:
         """Return one target's title, main figures and parameters, as text."""
-        (fit,) = self.fits_
-        error = np.sqrt(np.nanmean((fit.data.y - fit.mean_and_std(*fit.left_out)[0])[fit.kept] ** 2))
+        (fit,), (accuracy,) = self.fits_, self.accuracies_
         scale = "" if fit.warp.is_identity else f" (of the {fit.warp.words})"
         figures = [
-            f"leave-one-out Q2 {fit.q2:.4f}, RMSE {error:.4g}",
+            f"Q2 {accuracy.q2:.4f}, RMSE {accuracy.rmse:.4g} ({accuracy.method})",
             f"signal sd {fit.gp.signal_variance**0.5:.4g}, noise sd {fit.gp.noise_variance**0.5:.4g}{scale}",
         ]
+        size = f"{len(fit.kept):,} rows, {self.n_features_in_} inputs"
+        return f"{type(self).__name__} for {fit.data.target}: {size}", figures, self._details(fit)
+
+    def _details(self, fit: FitResult) -> dict[str, str]:
+        """Return the rows of the summary's table."""
         shown = list(fit.params.items())[:MAX_PARAMS_SHOWN]
         params = {name: value if isinstance(value, str) else _rounded(value) for name, value in shown}
         if len(fit.params) > len(shown):
             params[f"and {len(fit.params) - len(shown)} more in params_"] = ""
-        size = f"{len(fit.kept):,} rows, {self.n_features_in_} inputs"
-        return f"{type(self).__name__} for {fit.data.target}: {size}", figures, params
+        return params
+
+    def _accuracy_of(self, fit: FitResult) -> Accuracy:
+        raise NotImplementedError
 
 
 def _rounded(value: float) -> str:
@@ -318,7 +344,7 @@ def with_fits(estimator: Estimator, fits: list[FitResult]) -> Estimator:
 def outlier_notes(fit: FitResult) -> list[str]:
     if not fit.outliers:
         return []
-    measured, expected = fit.data.y, fit.warp.inverse(fit.left_out[0])
+    measured, expected = fit.data.y, fit.left_out_forecast.at(np.zeros(1))[:, 0]
     names = fit.outlier_names or [f"row {row} (counting from 0)" for row in fit.outliers]
     return [
         f"Set aside as an outlier: {name} has {measured[row]:.6g} where the other rows predict "

@@ -46,6 +46,8 @@ class GPRegressor(BaseRegressor):
         Whether to centre the target, and to measure a shared length scale in standard deviations.
     target_transform : {"log", "sqrt", "auto"} or Warp, optional
         The scale on which the target is modelled. "auto" takes the logarithm if that predicts better.
+    target_range : pair of float or None, optional
+        Nothing is predicted outside it, as in `(0, 100)` or `(0, None)`.
     outliers : {"auto", "keep"}, default "auto"
         Whether to set gross outliers aside, and name them, when the noise is learned.
     n_trials : int, optional
@@ -117,6 +119,7 @@ class GPRegressor(BaseRegressor):
         mean: str = "constant",
         normalize: bool = True,
         target_transform: str | Warp | None = None,
+        target_range: tuple[float | None, float | None] | None = None,
         outliers: str = "auto",
         n_trials: int | None = None,
         n_restarts: int | None = None,

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from hpsearch.analysis.effects import main_effects
 from hpsearch.analysis.importance import relevance
-from hpsearch.checks import MAX_CELLS, require_count
+from hpsearch.checks import MAX_CELLS, require_count, require_level
 from hpsearch.errors import InputError
 from hpsearch.estimators.fitted_attributes import FittedAttributes
 from hpsearch.gp.linalg.threads import threads_for
@@ -74,11 +74,10 @@ class Surrogate(FittedAttributes):
         def predict(fit: FitResult, X: Array) -> Any:
             if not (return_std or return_cov):
                 return fit.mean(X)
-            joint = fit.joint(X, latent) if return_cov else None
-            mean, std = fit.mean_and_std(
-                *fit.moments(X, latent), fit.posterior.noise_at(X) if latent else 0.0
-            )
-            return mean, std if joint is None else fit.warp.covariance(joint, mean, std)
+            forecast = fit.forecast(X, latent)
+            return forecast.mean, fit.covariance(forecast, latent) if return_cov else fit.reported(
+                forecast
+            ).std
 
         return self._for_each_target(predict, X)
 
@@ -107,7 +106,40 @@ class Surrogate(FittedAttributes):
         >>> bool((lower < upper).all())
         True
         """
-        return self._for_each_target(lambda fit, X: fit.interval(*fit.moments(X, latent), level), X)
+        return self._for_each_target(lambda fit, X: fit.interval(fit.forecast(X, latent), level), X)
+
+    def predict_quantiles(
+        self, X: Table, levels: ArrayLike = (0.025, 0.5, 0.975), *, latent: bool = False
+    ) -> Array:
+        """Give the whole distribution of new measurements, calibrated as `predict_interval` is.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (n_rows, n_inputs)
+            The rows.
+        levels : array of shape (n_levels,), default (0.025, 0.5, 0.975)
+            Probabilities between 0 and 1.
+        latent : bool, default False
+            Whether the quantiles are of the underlying function, without the noise.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_levels) or (n_rows, n_levels, n_targets)
+            The value that a measurement stays below with each probability.
+
+        Examples
+        --------
+        >>> import hpsearch
+        >>> X, y = hpsearch.problems.example(n=30)
+        >>> hpsearch.GPRegressor().fit(X, y).predict_quantiles(X[:2], [0.1, 0.5, 0.9]).shape
+        (2, 3)
+        """
+        given = np.ravel(levels).tolist()
+        for level in given:
+            require_level(level)
+        return self._for_each_target(
+            lambda fit, X: fit.quantiles(fit.forecast(X, latent), np.array(given)), X
+        )
 
     def predict_table(self, X: Table, level: float = 0.95) -> pd.DataFrame:
         """Tabulate the mean, the standard deviation and the limits, for the price of one prediction.
@@ -135,7 +167,7 @@ class Surrogate(FittedAttributes):
         found: dict[str, Array] = {}
         for fit in self.fits_:
             with threads_for(len(fit.data.y)):
-                figures = fit.summarise(*fit.moments(encoded), level)
+                figures = fit.summarise(fit.forecast(encoded), level)
             found |= {f"{fit.data.target}_{name}": column for name, column in figures.items()}
         return pd.DataFrame(found, index=X.index if isinstance(X, pd.DataFrame) else None)
 
@@ -171,9 +203,10 @@ class Surrogate(FittedAttributes):
 
         def sample(fit: FitResult, X: Array) -> Array:
             require_count("n_samples", n_samples, 0, MAX_CELLS // len(X))
-            eigenvalues, vectors = np.linalg.eigh(fit.joint(X, latent))
+            forecast = fit.forecast(X, latent)
+            eigenvalues, vectors = np.linalg.eigh(joint := fit.joint(forecast.X, latent))
             draws = (vectors * np.sqrt(eigenvalues.clip(0.0))) @ rng.standard_normal((len(X), n_samples))
-            return fit.warp.inverse(fit.posterior.mean(X)[:, None] + draws)
+            return fit.reported(forecast).at(draws / np.sqrt(joint.diagonal().clip(1e-300))[:, None])
 
         samples = self._for_each_target(sample, X)
         return samples if samples.ndim == 2 else samples.swapaxes(1, 2)
@@ -204,7 +237,7 @@ class Surrogate(FittedAttributes):
 
         def density(fit: FitResult, encoded: Array) -> Array:
             require_aligned(X, values := next(measured))
-            return fit.log_density(per_row(values, len(encoded), "y"), *fit.moments(encoded))
+            return fit.reported(fit.forecast(encoded)).log_density(per_row(values, len(encoded), "y"))
 
         return self._for_each_target(density, X)
 
@@ -232,15 +265,16 @@ class Surrogate(FittedAttributes):
         encoded, seen = self.columns_.encode(X), self.fits_[0].data.X
         outside = self.columns_.outside(encoded)
         for j in np.flatnonzero(self.columns_.categorical):  # `update` can delete a whole category
-            outside[:, j] = ~np.isin(encoded[:, j], seen[:, j])
+            outside[:, j] = ~np.isin(encoded[:, j], seen[:, j]) & ~np.isnan(encoded[:, j])
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(outside, index=index, columns=self.input_names_)
 
     def relevance(self, *, n_samples: int | None = None, random_state: int | None = 0) -> pd.DataFrame:
         """Tell how much each input matters, the most relevant first. A curve is one input.
 
-        Importance is Sobol's total effect over the training rows. With several targets it is the mean over
-        them, and `importance[name]`, `effect[name]` and `length_scale[name]` give each one.
+        Importance is Sobol's total effect over the training rows. A correlated input takes only values that
+        fit the rest of its row, and gets its main effect where that is larger. With several targets it is the
+        mean over them, and `importance[name]`, `effect[name]` and `length_scale[name]` give each one.
 
         Parameters
         ----------

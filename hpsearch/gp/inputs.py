@@ -68,6 +68,11 @@ class Inputs:
             extent / np.maximum(n_steps, 1),
         )
 
+    @property
+    def has_curvature(self) -> NDArray[np.bool_]:
+        """A column can show curvature only if it has more than two values."""
+        return self.gap < 0.75 * self.extent
+
     def positions(self, columns: ColumnSelection, *, categorical: bool = False) -> list[int]:
         """Return where `columns` are. By default they are all the columns of the kind asked for."""
         if columns is None:

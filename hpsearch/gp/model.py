@@ -138,6 +138,13 @@ class Model:
         # Only an objective that cannot see the scale names another than the one it was given.
         return self.with_scale(values, scale), rows.stretched(scale / values[-1])
 
+    def unprofiled(self, variance: float) -> "Model":
+        """Return the model that searches `s2` around `variance`, as it must if some noise is fixed."""
+        if not self.profiled:
+            return self
+        signal = replace(self.parameters[-1], start=variance, low=1e-6 * variance, high=1e8 * variance)
+        return replace(self, parameters=(*self.parameters[:-1], signal), profiled=False)
+
     def with_more_jitter(self) -> "Model":
         if self.jitter > 1e6:
             raise NotFactorisable("The covariance is not positive definite, whatever the jitter.")

@@ -13,7 +13,7 @@ from hpsearch.errors import InputError
 
 Array = NDArray[np.float64]
 
-Role = Literal["length_scale", "component_scale", "noise_ratio", "signal_variance", "other"]
+Role = Literal["length_scale", "component_scale", "noise_ratio", "noise_slope", "signal_variance", "other"]
 Domain = Literal["positive", "real", "count", "integer", "choice"]
 """A search moves the logarithm of a positive number or a count, and the position of a choice."""
 

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NoReturn, Protocol
 
@@ -119,6 +119,13 @@ class Problem(Space, ABC):
 
     @abstractmethod
     def evaluate(self, theta: Array) -> Evaluation: ...
+
+    def schedule(self) -> Iterator[Array] | None:
+        """Return the points to try, if the problem knows them better than a sampler would."""
+        return None
+
+    def tell(self, step: Any) -> None:
+        """Hear of each scheduled trial, evaluated or replayed, before the next is asked for."""
 
     def on_subset(self, n_rows: int) -> "Problem | None":
         """Return the same parameters scored on fewer rows, or None if that saves nothing."""

@@ -38,8 +38,11 @@ class Columns:
     units: list[str]
     """Each column has the unit that its table gave it, or "" where none is known."""
 
+    allows_gaps: bool = False
+    """Whether a missing cell is encoded as NaN, or refused."""
+
     @classmethod
-    def learn(cls, X: Any) -> tuple["Columns", Array]:
+    def learn(cls, X: Any, allows_gaps: bool = False) -> tuple["Columns", Array]:
         """Return the columns of `X`, and `X` encoded."""
         if isinstance(X := as_pandas(X), pd.DataFrame):
             units, X = _units_of(X), with_text_names(X)
@@ -53,7 +56,9 @@ class Columns:
             names, kinds = [f"x{j}" for j in range(X.shape[1])], ["number"] * X.shape[1]
         nothing = np.full(len(names), np.inf)
         levels, named = [[] for _ in names], isinstance(X, pd.DataFrame)  # type: ignore[var-annotated]
-        return cls(names, kinds, levels, named, nothing, -nothing, [units.get(n, "") for n in names]).admit(X)
+        return cls(
+            names, kinds, levels, named, nothing, -nothing, [units.get(n, "") for n in names], allows_gaps
+        ).admit(X)
 
     def admit(self, X: Any) -> tuple["Columns", Array]:
         """These columns with the categories and the range of `X` added, and `X` encoded."""
@@ -73,7 +78,7 @@ class Columns:
         ), encoded
 
     def spanning(self, X: Array) -> "Columns":
-        return replace(self, low=X.min(axis=0), high=X.max(axis=0))
+        return replace(self, low=np.fmin.reduce(X), high=np.fmax.reduce(X))
 
     @property
     def categorical(self) -> NDArray[np.bool_]:
@@ -94,7 +99,9 @@ class Columns:
         else:
             encoded = _numbers(X)
             self._check_width(encoded.shape[1], reader)
-        require_finite(encoded, self.names, labels)
+        require_finite(
+            np.where(np.isnan(encoded), 0.0, encoded) if self.allows_gaps else encoded, self.names, labels
+        )
         return encoded
 
     def decode(self, X: Array) -> pd.DataFrame:
@@ -103,7 +110,9 @@ class Columns:
             table.attrs["units"] = Units.of(dict(zip(self.names, self.units, strict=True)))
         for j, (name, kind) in enumerate(zip(self.names, self.kinds, strict=True)):
             if kind == "category":
-                table[name] = pd.Categorical.from_codes(X[:, j].astype(int), pd.Index(self.levels[j]))
+                table[name] = pd.Categorical.from_codes(
+                    np.nan_to_num(X[:, j], nan=UNSEEN).astype(int), pd.Index(self.levels[j])
+                )
             elif kind == "date":
                 table[name] = pd.to_datetime(np.round(X[:, j] * 86_400_000), unit="ms")
         return table

@@ -5,10 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
+from hpsearch.gp.forecast import Forecast
 from hpsearch.gp.linalg.threads import threads_for
 from hpsearch.gp.problem import Array
+from hpsearch.models.accuracy import explained_share
 from hpsearch.models.fit import fit
-from hpsearch.models.result import FitResult, explained_share
+from hpsearch.models.result import FitResult
 from hpsearch.models.spec import Spec
 from hpsearch.models.training import Training
 from hpsearch.search.options import SearchOptions
@@ -41,7 +43,7 @@ class HeldOutScores:
     @cached_property
     def predictions(self) -> dict[str, Array]:
         """These are the columns measured, mean, std, lower and upper."""
-        return {"measured": self.test.y, **self.fit.summarise(*self._moments, LEVEL)}
+        return {"measured": self.test.y, **self.fit.summarise(self.forecast, LEVEL)}
 
     @property
     def scores(self) -> dict[str, float]:
@@ -49,7 +51,7 @@ class HeldOutScores:
         return {
             "rmse": rmse(measured, mean),
             "mae": float(np.mean(np.abs(measured - mean))),
-            "nlpd": -float(np.mean(self.fit.log_density(measured, *self._moments))),
+            "nlpd": -float(np.mean(self.fit.reported(self.forecast).log_density(measured))),
             "coverage": float(np.mean((lower <= measured) & (measured <= upper))),
         }
 
@@ -59,9 +61,9 @@ class HeldOutScores:
             return self.fit.mean(self.test.X)
 
     @cached_property
-    def _moments(self) -> tuple[Array, Array]:
+    def forecast(self) -> Forecast:
         with threads_for(len(self.fit.data.y)):
-            return self.fit.moments(self.test.X)
+            return self.fit.forecast(self.test.with_gaps)
 
 
 def rmse(measured: Array, predicted: Array) -> float:

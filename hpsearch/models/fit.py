@@ -46,6 +46,9 @@ def fit(
     spec: Spec, data: Training, options: SearchOptions, outliers: Sequence[int] | None = None
 ) -> FitResult:
     """Fit the model that `spec` describes. Given `outliers`, it sets those rows aside and seeks no others."""
+    data.require_within(*spec.target_range)
+    if spec.selection is not None:
+        return spec.selection.fit(spec, data, options)
     if len(spec.warps) > 1:
         return _with_best_warp(spec, data, options)
     if spec.screens_outliers and outliers is None:
@@ -85,7 +88,19 @@ def fit(
         found = search(tuning.problem, options, identity=(spec, rows), setup=spent)
         gp, value, notes = posterior_at_best(spec, tuning, found, setting, setup)
     notes += input_map.notes() + ([] if setup.searches else _notes_on_unused(setup.start, found.best_params))
-    return FitResult(data, gp, input_map, warp, setting, found, found.best_params, value, notes, outliers)
+    return FitResult(
+        data,
+        gp,
+        input_map,
+        warp,
+        setting,
+        found,
+        found.best_params,
+        value,
+        notes,
+        outliers,
+        target_range=spec.target_range,
+    )
 
 
 def observations_of(spec: Spec, rows: Training) -> tuple[Observations, NDArray[np.intp]]:
@@ -114,7 +129,15 @@ def inputs_of(spec: Spec, rows: Training, observations: Observations) -> Inputs:
 def setup_of(spec: Spec, options: SearchOptions) -> Setup:
     deadline = time.monotonic() + SETUP_SHARE_OF_TIMEOUT * (options.timeout or math.inf)
     searches, follows_gradients = options.sampler is not None, samplers.follows_gradients(options.sampler)
-    return Setup(spec.objective, options.seed, deadline, options.start, searches, follows_gradients)
+    return Setup(
+        spec.objective,
+        options.seed,
+        deadline,
+        options.start,
+        searches,
+        follows_gradients,
+        options.start_is_tuned,
+    )
 
 
 def model_of(
@@ -129,7 +152,9 @@ def model_of(
         kernel, features, observations, mean=spec.mean, noise=spec.noise, signal_variance=spec.signal_variance
     )
     model = replace(model, parameters=input_map.constrain(model.parameters, features))
-    return model if setup.searches else model.keeping(setup.start)
+    if not setup.searches:
+        return model.keeping(setup.start)
+    return model.started_at(setup.start) if setup.start_is_tuned else model
 
 
 def posterior_at_best(
@@ -164,7 +189,7 @@ def _with_best_warp(spec: Spec, data: Training, options: SearchOptions) -> FitRe
 def _advantage(challenger: FitResult, holder: FitResult) -> float:
     """Compare held-out log densities over the rows that both kept. The rows of one setting count once."""
     rows = np.intersect1d(challenger.kept, holder.kept)
-    first, second = (one.log_density(one.data.y, *one.left_out)[rows] for one in (challenger, holder))
+    first, second = (one.left_out_forecast.log_density(one.data.y)[rows] for one in (challenger, holder))
     return float(np.nansum(first - second) * holder.n_settings / len(holder.kept))
 
 
@@ -174,7 +199,14 @@ def _constant(spec: Spec, data: Training, rows: Training, outliers: list[int]) -
     input_map = spec.input_map.bind(inputs_of(spec, rows, Observations(rows.X, rows.y, 0 * rows.y)))
     note = "The target is constant, so the model predicts that constant."
     return FitResult(
-        data, gp, input_map, spec.warps[0], np.arange(len(rows.y)), notes=[note], outliers=outliers
+        data,
+        gp,
+        input_map,
+        spec.warps[0],
+        np.arange(len(rows.y)),
+        notes=[note],
+        outliers=outliers,
+        target_range=spec.target_range,
     )
 
 

@@ -2,8 +2,11 @@
 
 A row is set aside only if it dominates the errors, is far beyond the worst of the other rows once the
 model is fitted without it, and has no neighbour that departs the same way, as the flank of a peak would.
+One that lies beyond all the other results must also look like a slip: a decimal point or a sign that would
+put it right, a code, a replicate that disagrees, or a size that nothing measured comes near.
 """
 
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -21,6 +24,10 @@ DOMINANT_SHARE = 0.4
 GROSS_Z = 8.0
 GROSS_IN_WORST_OTHERS = 2.5
 NEIGHBOURS = 3
+ABSURD_IN_RANGES = 200.0
+CODE = re.compile(r"0|9{3,}(\.9+)?|10{3,}|1e\+\d+")
+SLIPS = np.array([-1, 10, 100, 1000, 0.1, 0.01, 0.001])
+SLIP_Z = 4.0
 SUPPORTING_Z = 3.0
 SUPPORTING_SHARE = 0.08  # of the suspect's own residual
 
@@ -35,7 +42,7 @@ def without_outliers(fit: FitResult, refit: Callable[[list[int]], FitResult]) ->
         suspects = sorted(suspects + more)
         trial = refit(suspects)
     while suspects:
-        confirmed = [row for row in suspects if _is_gross(trial, row) and not _is_supported(trial, row)]
+        confirmed = [row for row in suspects if _is_slip(trial, row)]
         if confirmed == suspects:
             return trial
         suspects = confirmed
@@ -53,7 +60,7 @@ def _suspects(fit: FitResult) -> list[int]:
     errors = np.abs(np.nan_to_num(y - fit.left_out[0][fit.kept]))
     extremes = np.abs(y - np.median(y))
     farthest = np.argsort(extremes)[-MAX_SUSPECTS:]  # a model of many rows has scored only a sample
-    errors[farthest] = np.abs(np.nan_to_num(fit.residuals_at(fit.kept[farthest])[0]))
+    errors[farthest] = np.abs(np.nan_to_num(_residuals(fit, fit.kept[farthest])[0]))
     found = np.unique(np.concatenate([_dominant(values) for values in (np.nan_to_num(z), errors, extremes)]))
     # An extreme value that the other rows largely foresee is part of the pattern.
     least = np.maximum(SUSPECT_IN_SPREADS * np.delete(y, found).std(), extremes[found] / 3)
@@ -67,6 +74,32 @@ def _dominant(values: Array) -> NDArray[np.intp]:
     worst = worst[squares[worst] > max(SUSPECT_IN_MEDIANS**2 * np.median(squares), squares[worst[0]] / 3)]
     dominates = squares[worst].sum() > DOMINANT_SHARE * squares.sum()
     return worst if dominates else worst[:0]
+
+
+def _residuals(fit: FitResult, rows: NDArray[np.intp]) -> tuple[Array, Array]:
+    """Return leave-one-out residuals on the modelled scale, plain and standardised."""
+    mean, variance = fit.left_out_at(rows)
+    residuals = fit.modelled.y[rows] - mean
+    return residuals, residuals / np.sqrt(variance.clip(1e-200))
+
+
+def _is_slip(fit: FitResult, row: int) -> bool:
+    return _is_gross(fit, row) and not _is_supported(fit, row) and not _may_be_discovery(fit, row)
+
+
+def _may_be_discovery(fit: FitResult, row: int) -> bool:
+    """A result beyond all the others is what experiments are run for, so being far out is no evidence."""
+    value, others = fit.data.y[row], fit.data.y[fit.kept]
+    beyond = max(value - others.max(), others.min() - value)
+    if beyond <= 0 or beyond > ABSURD_IN_RANGES * np.ptp(others) or CODE.fullmatch(f"{abs(value):.12g}"):
+        return False
+    if (fit.data.X[fit.kept] == fit.data.X[row]).all(axis=1).any():  # a replicate contradicts it
+        return False
+    mean, variance = fit.left_out_at(np.array([row]))
+    low, high = fit.warp.inverse(mean + SLIP_Z * np.sqrt(variance) * np.array([-1, 1]))
+    meant = value * SLIPS
+    # If the prediction could be zero, any value divided often enough would match it.
+    return low * high <= 0 or not ((low <= meant) & (meant <= high)).any()
 
 
 def _is_gross(fit: FitResult, row: int) -> bool:
@@ -84,6 +117,6 @@ def _is_supported(fit: FitResult, row: int) -> bool:
     distances = np.square((data.X[:, used] - data.X[row, used]) / units).sum(axis=1)
     distances[row] = np.inf
     nearest = np.argsort(distances)[:NEIGHBOURS]
-    residuals, z = fit.residuals_at(nearest)
+    residuals, z = _residuals(fit, nearest)
     alike = residuals / (data.y[row] - fit.left_out[0][row]) > SUPPORTING_SHARE
     return bool((alike & (np.abs(z) > SUPPORTING_Z)).any())

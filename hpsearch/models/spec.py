@@ -1,5 +1,7 @@
 """A model as the parts that it is put together from, before it has met any data."""
 
+import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 
 from hpsearch.errors import InputError
@@ -10,6 +12,9 @@ from hpsearch.gp.maps import InputMap
 from hpsearch.gp.noise import ConstantNoise, Noise
 from hpsearch.gp.objectives import MAP, Objective
 from hpsearch.gp.warps import Warp
+from hpsearch.models.result import FitResult
+from hpsearch.models.training import Training
+from hpsearch.search.options import SearchOptions
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,9 @@ class Spec:
     signal_variance: float | None = None
     """It is learned if it is None."""
     screens_outliers: bool = False
+    target_range: tuple[float, float] = (-math.inf, math.inf)
+    selection: "Selection | None" = None
+    """If there is one, it chooses the other parts from the data. Given a single warp, it keeps to that."""
 
     def __post_init__(self) -> None:
         if self.signal_variance == 0:
@@ -35,4 +43,16 @@ class Spec:
 
     def check_size(self, n_settings: int) -> None:
         """Refuse more distinct rows than the model can take."""
-        (self.averaging or self.inference).check_size(n_settings)
+        if self.selection is None:
+            (self.averaging or self.inference).check_size(n_settings)
+
+
+class Selection(ABC):
+    """A way to make one fit out of those of many specs."""
+
+    @abstractmethod
+    def fit(self, spec: Spec, data: Training, options: SearchOptions) -> FitResult: ...
+
+    @abstractmethod
+    def update(self, spec: Spec, old: FitResult, data: Training, outliers: list[int]) -> FitResult:
+        """Condition on other rows, without choosing or tuning anew."""

@@ -13,6 +13,7 @@ from hpsearch.gp.inputs import varies
 from hpsearch.gp.problem import Array
 from hpsearch.gp.warps import Warp
 from hpsearch.models.columns import Columns, require_finite, unmasked
+from hpsearch.models.gaps import fill_gaps
 
 
 @dataclass(frozen=True)
@@ -25,16 +26,24 @@ class Training:
     gradients: Array | None = None
     """These are the slopes of the target in each input, for the parts that use them."""
     target: str = "y"
+    gaps: NDArray[np.bool_] | None = None
+    """These cells of `X` were missing, and hold a guess. It is None if there were none."""
 
     @classmethod
-    def of(cls, X: Any, y: Any, noise_variance: Any = None, gradients: Any = None) -> "Training":
-        columns, encoded = Columns.learn(X)
+    def of(
+        cls, X: Any, y: Any, noise_variance: Any = None, gradients: Any = None, *, allows_gaps: bool = False
+    ) -> "Training":
+        columns, encoded = Columns.learn(X, allows_gaps)
+        if np.isnan(columns.low).any():
+            raise InputError(
+                f"Column {columns.names[np.isnan(columns.low).argmax()]!r} is empty. Leave it out."
+            )
         data = cls.of_encoded(columns, encoded, y, noise_variance, gradients)
         if len(encoded) < 2:
             raise InputError("A model needs at least 2 rows, but got 1 sample. Add more measurements.")
         require_aligned(X, y)
         require_aligned(X, noise_variance, "noise_variance")
-        return data
+        return data.filled()
 
     @classmethod
     def of_encoded(
@@ -59,11 +68,29 @@ class Training:
     def is_flat(self) -> bool:
         return not varies(self.y.min(), self.y.max())
 
+    @property
+    def with_gaps(self) -> Array:
+        return self.X if self.gaps is None else np.where(self.gaps, np.nan, self.X)
+
+    def filled(self) -> "Training":
+        """Return the rows with a guess in each missing cell."""
+        if not (self.columns.allows_gaps and (gaps := np.isnan(self.X)).any()):
+            return self
+        return replace(self, X=fill_gaps(self.X, self.X, self.columns.categorical)[0], gaps=gaps)
+
+    def require_within(self, low: float, high: float) -> None:
+        if (outside := (self.y < low) | (self.y > high)).any():
+            raise InputError(
+                f"Row {outside.argmax()} has {self.y[outside.argmax()]:g}, outside the target_range of "
+                f"{low:g} to {high:g}. Correct the row, or widen the range."
+            )
+
     def take(self, rows: NDArray[np.intp]) -> "Training":
         errors, gradients = (
             None if part is None else part[rows] for part in (self.noise_variance, self.gradients)
         )
-        return Training(self.columns, self.X[rows], self.y[rows], errors, gradients, self.target)
+        gaps = None if self.gaps is None or not self.gaps[rows].any() else self.gaps[rows]
+        return Training(self.columns, self.X[rows], self.y[rows], errors, gradients, self.target, gaps)
 
     def subset(self, rows: NDArray[np.intp]) -> "Training":
         """Take these rows as a table of their own, whose columns span only their ranges."""
@@ -80,8 +107,13 @@ class Training:
             own = np.zeros(len(self.y)) if self.noise_variance is None else self.noise_variance
             errors = np.concatenate([own, new.noise_variance])
         return Training(
-            new.columns, np.vstack([self.X, new.X]), np.append(self.y, new.y), errors, None, self.target
-        )
+            new.columns,
+            np.vstack([self.with_gaps, new.with_gaps]),
+            np.append(self.y, new.y),
+            errors,
+            None,
+            self.target,
+        ).filled()
 
     def warped(self, warp: Warp) -> "Training":
         """Return the rows on the modelled scale. Errors and gradients follow to first order."""
@@ -96,7 +128,7 @@ class Training:
         slope = warp.slope(self.y)
         errors = None if self.noise_variance is None else self.noise_variance * slope**2
         gradients = None if self.gradients is None else self.gradients * slope[:, None]
-        return Training(self.columns, self.X, warp.forward(self.y), errors, gradients, self.target)
+        return replace(self, y=warp.forward(self.y), noise_variance=errors, gradients=gradients)
 
     def is_within(self, X: pd.DataFrame, y: pd.Series) -> bool:
         """Return whether a table has these columns and holds all these rows, perhaps among others."""
@@ -106,7 +138,10 @@ class Training:
             theirs = np.column_stack([self.columns.encode(X), y])
         except InputError:
             return False
-        return set(map(tuple, np.column_stack([self.X, self.y]).tolist())) <= set(map(tuple, theirs.tolist()))
+        own, theirs = (
+            np.nan_to_num(rows, nan=np.inf) for rows in (np.column_stack([self.with_gaps, self.y]), theirs)
+        )
+        return set(map(tuple, own.tolist())) <= set(map(tuple, theirs.tolist()))
 
 
 def require_aligned(X: Any, y: Any, name: str = "y") -> None:

@@ -67,7 +67,9 @@ class RowChange:
             raise InputError("A model fitted with gradients cannot take rows without them: fit it again.")
         if self.replace is None and (self.X is None or self.y is None):
             raise InputError("To add rows give both X and y; to change some, name them in replace=.")
-        columns, X = (data.columns, data.X[replaced]) if self.X is None else data.columns.admit(self.X)
+        columns, X = (
+            (data.columns, data.with_gaps[replaced]) if self.X is None else data.columns.admit(self.X)
+        )
         y, errors = self.y, self.noise_variance
         require_aligned(self.X, y)
         require_aligned(self.X, errors, "noise_variance")
@@ -107,6 +109,15 @@ def update(
     data, outliers = change.applied(old)
     options = replace(options, sampler=options.sampler or "gradient", start={})
     gp = old.gp
+    data.require_within(*spec.target_range)
+    if spec.selection is not None and reestimate is not True and gp.signal_variance:
+        if params or reestimate:
+            raise InputError(
+                "Each member has its own hyperparameters, so none can be named: pass reestimate=True."
+            )
+        if not _woken(old, data.without(outliers)):
+            return spec.selection.update(spec, old, data, outliers)
+        reestimate = True
     if spec.averaging is not None and reestimate is not True:
         raise InputError("An average of GPs must choose its members anew to change: pass reestimate=True.")
     if reestimate is True or not isinstance(gp, Conditioned):
@@ -115,11 +126,7 @@ def update(
 
     rows, n_old = data.warped(old.warp).without(outliers), len(old.kept)
     features = old.input_map.apply(rows.X)
-    if (
-        woken := _varying(rows.X)
-        - _varying(old.data.X[old.kept])
-        - set(np.flatnonzero(old.length_scales < np.inf))
-    ):
+    if woken := _woken(old, rows):
         raise InputError(
             f"Column {data.columns.names[min(woken)]!r} was constant and now varies, so it has no length "
             "scale: use reestimate=True."
@@ -128,7 +135,12 @@ def update(
     with threads_for(len(rows.y)):
         if change.only_adds and not (params or reestimate) and _takes_as_new(gp, features[n_old:]):
             return _extended(spec, new, replace(rows, X=features).take(np.arange(n_old, len(rows.y))))
-        return _reconditioned(spec, new, rows, replace(options, storage=None), params, reestimate or [])
+        return reconditioned(spec, new, rows, replace(options, storage=None), params, reestimate or [])
+
+
+def _woken(old: FitResult, rows: Training) -> set[int]:
+    """Return the columns that were constant and now vary, and so have no length scale."""
+    return _varying(rows.X) - _varying(old.data.X[old.kept]) - set(np.flatnonzero(old.length_scales < np.inf))
 
 
 def _varying(X: Array) -> set[int]:
@@ -151,7 +163,7 @@ def _extended(spec: Spec, old: FitResult, added: Training) -> FitResult:
     return replace(old, gp=gp, setting=setting, notes=notes_on_rows(gp, setting))
 
 
-def _reconditioned(
+def reconditioned(
     spec: Spec,
     old: FitResult,
     rows: Training,

@@ -33,6 +33,8 @@ class SearchOptions:
     name: str = "search"
     checkpointer: Checkpointer | None = None
     """A caller that stores the study itself gives this in place of `storage`."""
+    start_is_tuned: bool = False
+    """Whether `start` is so good that it takes the place of the default start, and of any restart."""
 
     def __post_init__(self) -> None:
         check_budget(**{name: getattr(self, name) for name in _BUDGET_RULES})

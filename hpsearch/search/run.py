@@ -5,14 +5,14 @@ Optuna is imported only for the samplers that need it.
 
 import secrets
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 from typing import Any
 
 from hpsearch.errors import InputError
 from hpsearch.gp import optimiser
 from hpsearch.gp.problem import Array, Problem, Space
-from hpsearch.gp.trace import Step, Trace
+from hpsearch.gp.trace import BudgetSpent, Step, Trace
 from hpsearch.search import samplers
 from hpsearch.search.checkpoints import Checkpointer
 from hpsearch.search.options import SearchOptions
@@ -52,7 +52,11 @@ def search(
 
 
 def _warm_starts(problem: Problem, options: SearchOptions) -> list[Array]:
-    if not options.start or not problem.parameters:
+    if (
+        not options.start
+        or not problem.parameters
+        or (options.start_is_tuned and options.sampler is not None)
+    ):
         return []
     if not any(parameter.name in options.start for parameter in problem.parameters):
         raise InputError(
@@ -66,6 +70,8 @@ def _warm_starts(problem: Problem, options: SearchOptions) -> list[Array]:
 def _driver(
     problem: Problem, options: SearchOptions, starts: list[Array], history: Sequence[Step], told_sampler: Any
 ) -> Driver:
+    if (schedule := problem.schedule()) is not None:
+        return partial(_as_scheduled, problem, schedule)
     if options.sampler is None or not problem.parameters:
         return partial(_evaluate_once, problem, starts[0] if starts else problem.start)
     mapper = map if options.n_jobs in (None, 1) else partial(_in_parallel, options.n_jobs)
@@ -100,6 +106,13 @@ def _checkpointer(
 
 def _evaluate_once(problem: Problem, theta: Array, trace: Trace) -> None:
     trace.evaluate(problem, theta)
+
+
+def _as_scheduled(problem: Problem, schedule: Iterable[Array], trace: Trace) -> None:
+    with suppress(BudgetSpent):
+        for theta in schedule:
+            trace.evaluate(problem, theta)
+            problem.tell(trace.steps[-1])
 
 
 def _in_parallel(n_jobs: int | None, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:

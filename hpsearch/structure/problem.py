@@ -106,7 +106,7 @@ class StructureProblem(Problem):
 
     def _q2(self, structure: Structure) -> float:
         if not self.held_out:
-            return self.fitted(structure).q2_
+            return self.fitted(structure).loo_q2_
         model, rows = self.estimator(structure), np.arange(len(self.data.y))
         splits = (Split(np.delete(rows, test), test) for test in self.held_out)
         return float(

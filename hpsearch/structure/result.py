@@ -12,8 +12,8 @@ from hpsearch.checks import whole
 from hpsearch.errors import InputError
 from hpsearch.estimators.functional import FunctionalGPRegressor
 from hpsearch.gp.trace import Step
+from hpsearch.models.accuracy import explained_share
 from hpsearch.models.evaluate import HeldOutScores
-from hpsearch.models.result import explained_share
 from hpsearch.models.training import require_aligned
 from hpsearch.search.options import SearchOptions
 from hpsearch.structure.colony import search_structures

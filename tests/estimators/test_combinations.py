@@ -161,7 +161,7 @@ def test_a_combination_keeps_the_contract(case):
 
     left_out = model.loo()
     assert len(left_out) == len(y) and (left_out["std"] > 0).all()
-    assert model.q2_ == pytest.approx(1 - np.mean((y - left_out["mean"]) ** 2) / y.var(ddof=0))
+    assert model.loo_q2_ == pytest.approx(1 - np.mean((y - left_out["mean"]) ** 2) / y.var(ddof=0))
     assert model.q2_ > 0.75
     relevance = model.relevance(n_samples=40)
     assert relevance.index[0] == "a"

@@ -66,7 +66,7 @@ def test_beats_the_published_score_on_bb7_and_on_new_rows(selection):
 def test_the_log_is_ranked_and_any_row_can_be_refitted(selection):
     log = selection.log
     assert log["q2"].is_monotonic_decreasing
-    assert log["q2"][0] == selection.q2 == selection.model.q2_ == selection.study.best_value
+    assert log["q2"][0] == selection.q2 == selection.model.loo_q2_ == selection.study.best_value
     for rank in (0, 70, 149):
         assert selection.refit(X, y, rank).q2_ == pytest.approx(log["q2"][rank])
         assert selection.study.trials[log["trial"][rank]].value == log["q2"][rank]
@@ -225,7 +225,7 @@ def test_a_stored_search_is_reused_and_extended(sampler, tmp_path, fits):
     resumed = select(24, **options)
     assert proposals(resumed) == proposals(whole)
     assert len(fits) == whole.n_explored - first.n_explored + 1
-    assert select(24, **options).model.q2_ == pytest.approx(whole.q2)
+    assert select(24, **options).model.loo_q2_ == pytest.approx(whole.q2)
     assert len(select(3, random_state=1, **options).study.trials) == 3
 
 

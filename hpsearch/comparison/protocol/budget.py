@@ -87,7 +87,7 @@ class Sizing:
             began, started = time.perf_counter(), clock()
             found = evaluate(spec, data.table, few, options)
             fitted, search = clock(), found.fit.search
-            found.fit.moments(found.test.X)
+            found.fit.forecast(found.test.X)
         except Exception:  # the runs will report it
             return math.inf
         ended = clock()

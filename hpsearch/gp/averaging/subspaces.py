@@ -17,7 +17,7 @@ from hpsearch.gp.inference.limits import require_exact_size
 from hpsearch.gp.inputs import Inputs
 from hpsearch.gp.kernels import Kernel, Stationary
 from hpsearch.gp.linalg.threads import threads_for
-from hpsearch.gp.maps.rotation import Rotation
+from hpsearch.gp.maps.fixed import Rotation
 from hpsearch.gp.model import Model
 from hpsearch.gp.objectives.base import MIN_SIGNAL_VARIANCE
 from hpsearch.gp.observations import Observations

@@ -33,6 +33,7 @@ class Setup:
     searches: bool = True
     """If it is false, the values are kept as they are given."""
     follows_gradients: bool = True
+    start_is_tuned: bool = False
 
     @property
     def time_left(self) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import cast
 
 from hpsearch.errors import unknown_name
+from hpsearch.gp.kernels.anova import ANOVA
 from hpsearch.gp.kernels.base import Constant, Kernel, Product, Sum
 from hpsearch.gp.kernels.blockwise import Additive, Separable
 from hpsearch.gp.kernels.categorical import Categorical
@@ -15,6 +16,7 @@ from hpsearch.gp.kernels.white import White
 from hpsearch.gp.parameters import Bounded, Fixed
 
 __all__ = [
+    "ANOVA",
     "BY_NAME",
     "RBF",
     "Additive",
@@ -52,6 +54,7 @@ BY_NAME: dict[str, Callable[[bool], Kernel]] = {
     "categorical": lambda ard: Categorical(),
     "separable": lambda ard: Separable(Matern52()),
     "additive": lambda ard: Additive(Matern52()),
+    "anova": lambda ard: ANOVA(ard=ard),
     "additive+full": lambda ard: Matern52(ard=ard) + Additive(Matern52()),
     "multiscale": lambda ard: Matern52(ard=ard) + Matern32(ard=ard) + Matern12(ard=ard),
 }

@@ -69,7 +69,7 @@ class Stationary(MetricKernel):
     def tiles(self, values: Array, A: Array, B: Array | None) -> Tiles:
         left = self.scaled(values, A) * self.stretch**0.5
         right = left if B is None else self.scaled(values, B) * self.stretch**0.5
-        pairs = _Pairs(left, right, expandable=self.smooth and len(self.positions) > 1)
+        pairs = Pairs(left, right, expandable=self.smooth and len(self.positions) > 1)
         shape = values[self.n_scales :].tolist()
 
         def tile(rows: slice, columns: slice) -> tuple[Array, Pullback]:
@@ -88,7 +88,7 @@ class Stationary(MetricKernel):
         return tile
 
 
-class _Pairs:
+class Pairs:
     """These are the squared differences between two sets of scaled points."""
 
     def __init__(self, left: Array, right: Array, expandable: bool) -> None:

@@ -42,6 +42,8 @@ class InputMap(Part):
 
     groups: Mapping[str, list[int]] = MappingProxyType({})
     uses_gradients = False
+    learns_from_target = False
+    """Whether `prepare` looks at the target, which flatters leave-one-out errors."""
     is_only_a_start = False
     """This says whether the map serves only to start a search of one length scale for each input."""
 

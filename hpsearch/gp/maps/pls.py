@@ -40,7 +40,7 @@ class PLS(InputMap):
     ['length_scale[component 1]', 'noise_ratio']
     """
 
-    uses_gradients = True
+    uses_gradients = learns_from_target = True
     components: Array | None = None
 
     def __init__(self, n_components: int = 2, *, refine: bool = False) -> None:

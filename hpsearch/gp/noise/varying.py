@@ -1,6 +1,7 @@
 """Noise that changes with the inputs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -46,7 +47,8 @@ class VaryingNoise(Noise):
         for j in inputs.varying(chosen):
             if not inputs.categorical[j]:
                 self.knots[j] = inputs.ranks(j)
-                yield Parameter.real(f"noise_slope[{inputs.names[j]}]", MAX_WEIGHT, SLOPE_SPREAD)
+                slope = Parameter.real(f"noise_slope[{inputs.names[j]}]", MAX_WEIGHT, SLOPE_SPREAD)
+                yield replace(slope, role="noise_slope", owner=inputs.names[j])
                 if self.knots[j].shape[1] > 2:
                     yield Parameter.real(f"noise_bend[{inputs.names[j]}]", MAX_WEIGHT, BEND_SPREAD)
         for j in inputs.varying(chosen):

@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from hpsearch.gp.parameters import Array
 from hpsearch.gp.part import Part
 
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(32)
-_WEIGHTS /= _WEIGHTS.sum()
+NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(32)
+WEIGHTS /= WEIGHTS.sum()
 
 
 class Warp(Part):
@@ -63,21 +63,24 @@ class Warp(Part):
 
     def expectation(self, mean: Array, variance: Array) -> Array:
         """Return the mean of `inverse(z)` for a normal `z`."""
-        return mean if self.is_identity else self._at_nodes(mean, variance) @ _WEIGHTS
+        return mean if self.is_identity else self._at_nodes(mean, variance) @ WEIGHTS
 
     def deviation(self, mean: Array, variance: Array, expectation: Array) -> Array:
         """Return the standard deviation of `inverse(z)`, whose mean is reported as `expectation`."""
         if self.is_identity:
             return np.sqrt(variance)
         values = self._at_nodes(mean, variance)
-        return np.sqrt((values - (values @ _WEIGHTS)[:, None]) ** 2 @ _WEIGHTS)
+        return np.sqrt((values - (values @ WEIGHTS)[:, None]) ** 2 @ WEIGHTS)
 
     def covariance(self, joint: Array, expectation: Array, deviation: Array) -> Array:
         """Return the covariance of `inverse(z)` from that of `z`. Here the correlations are kept."""
-        if self.is_identity:
-            return joint
-        stretch = deviation / np.sqrt(joint.diagonal().clip(np.finfo(float).tiny))
-        return joint * np.outer(stretch, stretch)
+        return joint if self.is_identity else with_deviations(joint, deviation)
 
     def _at_nodes(self, mean: Array, variance: Array) -> Array:
-        return self.inverse(mean[:, None] + np.sqrt(variance)[:, None] * _NODES)
+        return self.inverse(mean[:, None] + np.sqrt(variance)[:, None] * NODES)
+
+
+def with_deviations(joint: Array, deviations: Array) -> Array:
+    """Return the covariance that has the same correlations, and these standard deviations."""
+    stretch = deviations / np.sqrt(joint.diagonal().clip(np.finfo(float).tiny))
+    return joint * stretch * stretch[:, None]

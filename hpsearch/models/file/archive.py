@@ -5,25 +5,22 @@ import os
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, BinaryIO, cast
 
 import numpy as np
 
 from hpsearch.errors import InputError
 from hpsearch.models.columns import Columns
+from hpsearch.models.file.fits import fit_from, fit_record
 from hpsearch.models.file.format_1 import from_format_1
 from hpsearch.models.file.parts import record_of, value_of
 from hpsearch.models.file.posteriors import (
     Record,
     floats,
-    positions,
-    posterior_from,
-    posterior_record,
     require,
 )
 from hpsearch.models.result import FitResult
-from hpsearch.models.training import Training
 from hpsearch.version import __version__
 
 FORMAT_VERSION = 2
@@ -53,8 +50,10 @@ def write(model: StoredModel, file: BinaryIO) -> None:
             )
         ],
         "named": columns.named,
+        "allows_gaps": columns.allows_gaps,
         "X": data.X,
-        "targets": [_target_record(fit) for fit in model.fits],
+        "gaps": data.gaps,
+        "targets": [fit_record(fit) for fit in model.fits],
     }
     arrays: dict[int, tuple[int, np.ndarray]] = {}
 
@@ -76,10 +75,14 @@ def read(source: Source) -> StoredModel:
             [column[key] for column in described] for key in ("name", "kind", "levels", "unit")
         )
         X = floats(document, "X", None, len(described))
+        gaps = document.get("gaps")
+        require(gaps is None or (gaps.dtype, gaps.shape) == (bool, X.shape), "the gaps")
         for j, kind in enumerate(kinds):
-            require(kind in ("number", "date") or np.isin(X[:, j], range(len(levels[j]))).all(), names[j])
+            known = X[:, j] if gaps is None else X[~gaps[:, j], j]
+            require(kind in ("number", "date") or np.isin(known, range(len(levels[j]))).all(), names[j])
         columns = Columns(names, kinds, levels, bool(document["named"]), X.min(axis=0), X.max(axis=0), units)
-        fits = [_fit_from(target, columns, X) for target in document["targets"]]
+        columns = replace(columns, allows_gaps=bool(document.get("allows_gaps")))
+        fits = [fit_from(target, columns, X, gaps) for target in document["targets"]]
         require(fits, "the list of targets")
         options = {name: value_of(record) for name, record in document["options"].items()}
         return StoredModel(str(document["estimator"]), options, fits)
@@ -89,42 +92,6 @@ def read_params(source: Source) -> list[dict[str, Any]]:
     """Return each target's trial parameters, which need none of the model's parts."""
     with _document(source) as document:
         return [dict(target["params"]) for target in document["targets"]]
-
-
-def _target_record(fit: FitResult) -> Record:
-    return {
-        "name": fit.data.target,
-        "y": fit.data.y,
-        "noise_variance": fit.data.noise_variance,
-        "gradients": fit.data.gradients,
-        "outliers": fit.outliers,
-        "outlier_names": fit.outlier_names,
-        "setting": fit.setting,
-        "input_map": record_of(fit.input_map),
-        "warp": record_of(fit.warp),
-        "posterior": posterior_record(fit.gp),
-        "params": list(fit.params.items()),
-        "objective_value": fit.objective_value,
-        "notes": fit.notes,
-    }
-
-
-def _fit_from(record: Record, columns: Columns, X: np.ndarray) -> FitResult:
-    errors = None if record["noise_variance"] is None else floats(record, "noise_variance", len(X))
-    gradients = None if record["gradients"] is None else floats(record, "gradients", *X.shape)
-    data = Training(columns, X, floats(record, "y", len(X)), errors, gradients, str(record["name"]))
-    outliers, setting = positions(record, "outliers", len(X)), positions(record, "setting", len(X))
-    require(len(setting) + len(set(outliers)) == len(X) and np.bincount(setting).all(), "the rows' settings")
-    input_map, warp = value_of(record["input_map"]), value_of(record["warp"])
-    for curve in input_map.groups:
-        positions(input_map.groups, curve, X.shape[1])
-    gp = posterior_from(record["posterior"], setting.max() + 1, input_map.apply(X[:1]).shape[1])
-    notes, names = ([str(text) for text in record[key]] for key in ("notes", "outlier_names"))
-    params, value = dict(record["params"]), float(record["objective_value"])
-    fit = FitResult(data, gp, input_map, warp, setting, None, params, value, notes, outliers.tolist(), names)
-    require(np.isfinite(fit.posterior.mean(X[:1]) + fit.posterior.noise_at(X[:1])).all(), "the prediction")
-    require(len(fit.length_scales) and len(fit.modelled.y), "the model")
-    return fit
 
 
 @contextmanager

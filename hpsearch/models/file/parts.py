@@ -1,8 +1,9 @@
 """The parts of a model as records, without pickle.
 
-Each of our parts has a name in the file and a list of fields, which together are the format: a class or
-an attribute that is renamed keeps them. A part of the user's own is stored with all its attributes, under
-the name of its class. Reading a record never calls anything that the file names.
+Each of our parts has a name in the file and a list of fields, which together are the format: renaming
+a class keeps it, and renaming an attribute needs a migration. A part of the user's own is stored with
+all its attributes, under the name of its class. Reading a record never calls anything that the file
+names.
 """
 
 import sys
@@ -14,11 +15,14 @@ import numpy as np
 from hpsearch.errors import InputError
 from hpsearch.gp import inference, kernels, maps, noise, objectives, warps
 from hpsearch.gp.averaging.partitions.kernel import PartitionKernel
+from hpsearch.gp.inference.exact.reweighted import Censored, HeavyTails
 from hpsearch.gp.inputs import Inputs
+from hpsearch.gp.kernels.warped import WarpedInputs
 from hpsearch.gp.maps.curves import ProjectedCurve
-from hpsearch.gp.maps.rotation import Rotation
+from hpsearch.gp.maps.fixed import Composition, Grouping, Indicators, Rotation, ShiftedLogs, Subset
 from hpsearch.gp.parameters import Parameter
 from hpsearch.gp.part import Part
+from hpsearch.gp.warps.shifted_log import ShiftedLog
 
 _KERNEL = "columns parameters n_matrices has_amplitude"
 _METRIC = f"{_KERNEL} length_scale ard weights positions centre n_scales mixing"
@@ -41,6 +45,8 @@ PARTS: dict[str, tuple[type, str]] = {
     "product": (kernels.Product, _COMBINED),
     "additive": (kernels.Additive, f"{_COMBINED} kernel blocks"),
     "separable": (kernels.Separable, f"{_COMBINED} kernel blocks"),
+    "anova": (kernels.ANOVA, f"{_KERNEL} shape ard total_weight positions units scaled"),
+    "warped_inputs": (WarpedInputs, f"{_KERNEL} shape ranges bent"),
     "partitioned": (PartitionKernel, f"{_KERNEL} shape ard positions partition centre categorical units"),
     "fixed": (kernels.Fixed, "value"),
     "bounded": (kernels.Bounded, "low high start"),
@@ -61,11 +67,17 @@ PARTS: dict[str, tuple[type, str]] = {
     ),
     "curve": (ProjectedCurve, "name positions centre matrix labels"),
     "rotation": (Rotation, "centre matrix"),
+    "composition": (Composition, "maps"),
+    "subset": (Subset, "positions"),
+    "shifted_logs": (ShiftedLogs, "ranges bends"),
+    "indicators": (Indicators, "columns lows highs dropped"),
+    "grouping": (Grouping, "groups"),
     "constant_noise": (noise.ConstantNoise, f"{_NOISE} variance nugget"),
     "varying_noise": (noise.VaryingNoise, f"{_NOISE} columns knots levels"),
     "identity_warp": (warps.Warp, ""),
     "log": (warps.Log, ""),
     "power": (warps.Power, "exponent"),
+    "shifted_log": (ShiftedLog, "low high bend"),
     "lml": (objectives.LML, ""),
     "map": (objectives.MAP, ""),
     "clml": (objectives.CLML, "fraction n_subsets seed"),
@@ -74,6 +86,8 @@ PARTS: dict[str, tuple[type, str]] = {
     "kfold": (objectives.KFold, "n_folds seed"),
     "exact": (inference.Exact, ""),
     "taylor_points": (inference.TaylorPoints, "n_extra extra_step"),
+    "heavy_tails": (HeavyTails, ""),
+    "censored": (Censored, "low high"),
     "sparse": (inference.Sparse, "n_inducing n_tuning_rows"),
     "local": (inference.Local, "n_neighbours n_neighbourhoods neighbourhood_size"),
 }

@@ -42,7 +42,7 @@ def structure_quality(selection: "StructureSelection") -> Figure:
     figure = new_figure(3.7)
     scatter, ranking = figure.subplots(1, 2)
     keys = draw_against_measured(scatter, selection.model.loo(), selection.model.target_name_)
-    scatter.set_title(f"Chosen: leave-one-out Q² {selection.model.q2_:.4f}")
+    scatter.set_title(f"Chosen: leave-one-out Q² {selection.model.loo_q2_:.4f}")
     scores = selection.log["q2"]
     ranking.plot(scores.index + 1, _shortfall(scores), "o", color=GREY, markersize=3, mew=0)
     (chosen,) = ranking.plot(1, _shortfall(selection.q2), "*", color=RED, markersize=11, mew=0)

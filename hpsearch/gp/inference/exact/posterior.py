@@ -9,7 +9,8 @@ from scipy.linalg import blas
 from hpsearch.gp.inference.base import Conditioned
 from hpsearch.gp.inference.exact.loss import ExactLoss, ExactTerm
 from hpsearch.gp.inference.loss import LossAt
-from hpsearch.gp.linalg.factor import Factor, NotFactorisable, cholesky, forward, mean_coefficients
+from hpsearch.gp.linalg.factor import Factor, NotFactorisable, backward, cholesky, forward, mean_coefficients
+from hpsearch.gp.linalg.gram import symmetric
 from hpsearch.gp.linalg.held_out import HeldOut, single_rows
 from hpsearch.gp.model import Model
 from hpsearch.gp.objectives.base import gaussian
@@ -69,6 +70,12 @@ class Posterior(Conditioned):
 
     def _factor_from(self, L: Array, observations: Observations) -> Factor:
         return Factor(L, self.model.mean.targets(observations.X, observations.y))
+
+    @cached_property
+    def precision(self) -> Array:
+        """This is `inv(K)` in units of the signal variance, less what learning the mean takes."""
+        of_mean = backward(self.factor.L, self.factor.mean_directions())
+        return symmetric(self.factor.inverse()) - of_mean @ of_mean.T
 
     def cross(self, X: Array) -> Array:
         """Return correlations, with a row for each query and a column for each training point."""
