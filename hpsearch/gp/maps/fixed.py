@@ -1,4 +1,4 @@
-"""Maps that are made from a table, and then learn nothing more from it. They can be composed."""
+"""Maps that are made from a table, and then learn nothing more from it. They can be chained."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -11,7 +11,7 @@ from hpsearch.gp.parameters import Array
 from hpsearch.gp.scales import shifted_log
 
 
-class Composition(InputMap):
+class MapChain(InputMap):
     """Each of the `maps`, which are bound already, takes the features of the one before."""
 
     def __init__(self, maps: Sequence[InputMap] = ()) -> None:

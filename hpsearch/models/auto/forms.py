@@ -12,7 +12,7 @@ from hpsearch.gp.inputs import Inputs
 from hpsearch.gp.kernels import ANOVA, RBF, Kernel, Linear, Matern12, Matern32, Matern52, Periodic
 from hpsearch.gp.kernels.warped import WarpedInputs
 from hpsearch.gp.maps import Curves, InputMap
-from hpsearch.gp.maps.fixed import Composition, Indicators, ShiftedLogs, Subset
+from hpsearch.gp.maps.fixed import Indicators, MapChain, ShiftedLogs, Subset
 from hpsearch.gp.noise import VaryingNoise
 from hpsearch.gp.problem import Array
 from hpsearch.gp.warps import Log, Warp
@@ -62,9 +62,7 @@ class View:
         return np.array([self.inputs.X.min(axis=0), self.inputs.X.max(axis=0)])
 
     def form(self, name: str, kernel: Kernel, words: str, **parts: Any) -> "Form":
-        spec = Spec(
-            kernel, Composition(self.maps), warps=(self.warp,), normalize=self.inputs.normalize, **parts
-        )
+        spec = Spec(kernel, MapChain(self.maps), warps=(self.warp,), normalize=self.inputs.normalize, **parts)
         of_target = "" if self.warp.is_identity else f"{self.warp.words} of the target"
         return Form(
             name,

@@ -19,7 +19,7 @@ from hpsearch.gp.inference.exact.reweighted import Censored, HeavyTails
 from hpsearch.gp.inputs import Inputs
 from hpsearch.gp.kernels.warped import WarpedInputs
 from hpsearch.gp.maps.curves import ProjectedCurve
-from hpsearch.gp.maps.fixed import Composition, Grouping, Indicators, Rotation, ShiftedLogs, Subset
+from hpsearch.gp.maps.fixed import Grouping, Indicators, MapChain, Rotation, ShiftedLogs, Subset
 from hpsearch.gp.parameters import Parameter
 from hpsearch.gp.part import Part
 from hpsearch.gp.warps.shifted_log import ShiftedLog
@@ -67,7 +67,7 @@ PARTS: dict[str, tuple[type, str]] = {
     ),
     "curve": (ProjectedCurve, "name positions centre matrix labels"),
     "rotation": (Rotation, "centre matrix"),
-    "composition": (Composition, "maps"),
+    "chain": (MapChain, "maps"),
     "subset": (Subset, "positions"),
     "shifted_logs": (ShiftedLogs, "ranges bends"),
     "indicators": (Indicators, "columns lows highs dropped"),

@@ -35,6 +35,7 @@ def models():
         "sparse": h.SparseGPRegressor(6, **keep).fit(X, y, np.linspace(0.1, 1, 18)),
         "local": h.LocalGPRegressor(n_neighbours=8, mean="linear", **keep).fit(X, y),
         "functional": h.FunctionalGPRegressor({"f": [0, 1]}, dimension=1, **keep).fit(X, y),
+        "auto": h.AutoGPRegressor((0, 100), **keep).fit(X.mask(np.eye(*X.shape, dtype=bool)), y),
         "own": own.fit(X, pd.DataFrame({"a": y, "b": 1.0})),
     }
 
