@@ -123,7 +123,7 @@ def test_a_columns_length_scale_is_how_far_it_alone_must_move(model):
 def test_leave_one_out_matches_refits(model):
     refits = [model.update(delete=i).predict(X.iloc[[i]])[0] for i in range(len(X))]
     assert model.loo()["mean"].to_numpy() == pytest.approx(refits)
-    assert model.q2_ == pytest.approx(1 - np.sum((y - refits) ** 2) / np.sum((y - y.mean()) ** 2))
+    assert model.loo_q2_ == pytest.approx(1 - np.sum((y - refits) ** 2) / np.sum((y - y.mean()) ** 2))
 
 
 def test_simulations_have_the_predicted_covariance(model):

@@ -36,7 +36,7 @@ def test_the_loo_objective_is_the_mean_squared_error_of_loo():
     model = GPRegressor(objective="loo").fit(X, y)
     loo = model.loo()
     assert model.objective_value_ == pytest.approx(((loo["measured"] - loo["mean"]) ** 2).mean())
-    assert model.q2_ == pytest.approx(1 - model.objective_value_ / y.var(ddof=0))
+    assert model.loo_q2_ == pytest.approx(1 - model.objective_value_ / y.var(ddof=0))
     assert (loo["z"] ** 2).mean() == pytest.approx(1)
 
 

@@ -49,10 +49,10 @@ def test_a_study_chooses_the_settings_left_open():
     best = model.study_.best_params
     assert set(best) == {"n_subsets", "n_dimensions", "projection", "eta"}
     assert model.settings_ == best
-    assert model.objective_value_ == pytest.approx((1 - model.q2_) * y.var())
+    assert model.objective_value_ == pytest.approx((1 - model.loo_q2_) * y.var())
     given = SubspaceGPRegressor(**model.settings_).fit(X, y)
     np.testing.assert_allclose(given.predict(X), model.predict(X))
-    assert model.q2_ > SubspaceGPRegressor(4, n_dimensions=4).fit(X, y).q2_
+    assert model.loo_q2_ > SubspaceGPRegressor(4, n_dimensions=4).fit(X, y).loo_q2_
 
 
 def test_a_gradient_sampler_says_that_it_left_the_settings_to_tpe():

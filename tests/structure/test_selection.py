@@ -68,7 +68,7 @@ def test_the_log_is_ranked_and_any_row_can_be_refitted(selection):
     assert log["q2"].is_monotonic_decreasing
     assert log["q2"][0] == selection.q2 == selection.model.loo_q2_ == selection.study.best_value
     for rank in (0, 70, 149):
-        assert selection.refit(X, y, rank).q2_ == pytest.approx(log["q2"][rank])
+        assert selection.refit(X, y, rank).loo_q2_ == pytest.approx(log["q2"][rank])
         assert selection.study.trials[log["trial"][rank]].value == log["q2"][rank]
     more, targets = BB7.sample(60, seed=2)
     refitted = selection.refit(more.assign(y=targets).iloc[:, ::-1], targets)
@@ -261,7 +261,7 @@ def test_stock_optuna_reads_the_stored_study_with_its_failures_and_maximises_q2(
         (name,) = optuna.get_all_study_names(storage)
         study = optuna.load_study(study_name=name, storage=storage)
         assert study.direction == optuna.study.StudyDirection.MAXIMIZE
-        assert study.best_value == found.q2 == found.log["q2"].max() == pytest.approx(found.model.q2_)
+        assert study.best_value == found.q2 == found.log["q2"].max() == pytest.approx(found.model.loo_q2_)
         assert study.best_trial.user_attrs["structure"] == str(found.structure)
         assert outline(study) == outline(found.study)
         failed = study.get_trials(states=[optuna.trial.TrialState.FAIL])
