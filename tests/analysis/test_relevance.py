@@ -252,7 +252,7 @@ def test_nothing_is_important_for_a_constant_target_and_little_for_noise():
 def test_an_outlier_does_not_hide_the_drivers(additive):
     X, y = additive.training_data()
     with pytest.warns(HpsearchWarning):
-        model = fitted(X, y.mask(y.index == 5, 300))
+        model = fitted(X, y.mask(y.index == 5, 9999))
     assert model.relevance()["importance"].iloc[0] == pytest.approx(
         additive.relevance()["importance"].iloc[0], rel=0.1
     )
