@@ -8,6 +8,7 @@ put it right, a code, a replicate that disagrees, or a size that nothing measure
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,12 +29,13 @@ ABSURD_IN_RANGES = 200.0
 CODE = re.compile(r"0|9{3,}(\.9+)?|10{3,}|1e\+\d+")
 SLIPS = np.array([-1, 10, 100, 1000, 0.1, 0.01, 0.001])
 SLIP_Z = 4.0
+KEPT = "Kept, as it may be a discovery:"
 SUPPORTING_Z = 3.0
 SUPPORTING_SHARE = 0.08  # of the suspect's own residual
 
 
 def without_outliers(fit: FitResult, refit: Callable[[list[int]], FitResult]) -> FitResult:
-    """Return `fit` itself, or the result of `refit` on the positions of the rows to set aside."""
+    """Return `fit`, or the result of `refit` on the rows to set aside. Notes name those that were spared."""
     suspects: list[int] = []
     trial = fit
     for _ in range(ROUNDS):  # a large outlier can hide a smaller one
@@ -41,13 +43,16 @@ def without_outliers(fit: FitResult, refit: Callable[[list[int]], FitResult]) ->
             break
         suspects = sorted(suspects + more)
         trial = refit(suspects)
+    notes = []
     while suspects:
-        confirmed = [row for row in suspects if _is_slip(trial, row)]
+        lone = [row for row in suspects if _is_gross(trial, row) and not _is_supported(trial, row)]
+        confirmed = [row for row in lone if not _may_be_discovery(trial, row)]
+        notes += [_note_on_kept(trial, row) for row in lone if row not in confirmed]
         if confirmed == suspects:
-            return trial
+            break
         suspects = confirmed
         trial = refit(suspects) if suspects else fit
-    return fit
+    return replace(trial, notes=notes + trial.notes) if notes else trial
 
 
 def _suspects(fit: FitResult) -> list[int]:
@@ -83,8 +88,13 @@ def _residuals(fit: FitResult, rows: NDArray[np.intp]) -> tuple[Array, Array]:
     return residuals, residuals / np.sqrt(variance.clip(1e-200))
 
 
-def _is_slip(fit: FitResult, row: int) -> bool:
-    return _is_gross(fit, row) and not _is_supported(fit, row) and not _may_be_discovery(fit, row)
+def _note_on_kept(fit: FitResult, row: int) -> str:
+    """The value names the row, since the fit may have been given only some of the user's."""
+    return (
+        f"{KEPT} one row has {fit.data.y[row]:.6g} where the others predict "
+        f"{fit.mean(fit.data.X[[row]])[0]:.6g}. It sways the whole model, so measure it again, or remove it "
+        "if it is wrong."
+    )
 
 
 def _may_be_discovery(fit: FitResult, row: int) -> bool:

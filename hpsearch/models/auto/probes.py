@@ -104,7 +104,7 @@ def likeliest_jump(gp: Posterior, inputs: Inputs, P: Array) -> tuple[int, float,
         order = np.argsort(inputs.X[:, j])
         x, ordered = inputs.X[order, j], P[np.ix_(order, order)]
         precisions = (2 * np.tril(ordered).sum(axis=1) - ordered.diagonal()).cumsum()
-        squares = gp.a[order].cumsum() ** 2 / precisions.clip(np.finfo(float).tiny) / gp.signal_variance
+        squares = gp.a[order].cumsum() ** 2 / precisions.clip(1e-14 * P.max()) / gp.signal_variance
         cuts = np.flatnonzero(np.diff(x))
         cuts = cuts[(cuts >= MIN_SIDE_ROWS - 1) & (cuts < len(x) - MIN_SIDE_ROWS)]
         if cuts.size and squares[cut := cuts[squares[cuts].argmax()]] > best[2]:

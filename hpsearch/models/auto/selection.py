@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hpsearch.errors import InputError
 from hpsearch.gp.forecast import Forecast
 from hpsearch.gp.inference import Exact, Inference, Local, Sparse
 from hpsearch.gp.inference.limits import max_exact_rows
@@ -23,6 +24,7 @@ from hpsearch.models.auto.forms import NAMES, Form, Forms, bends_in_words
 from hpsearch.models.auto.stack import Member, Stack, StackedFit, charge, scored_rows, stacking_weights
 from hpsearch.models.fit import fit, inputs_of, notes_on_rows, observations_of
 from hpsearch.models.gaps import fill_gaps
+from hpsearch.models.outliers import KEPT
 from hpsearch.models.result import FitResult
 from hpsearch.models.spec import Selection, Spec
 from hpsearch.models.training import Training
@@ -57,6 +59,10 @@ class Stacking(Selection):
         single = replace(spec, selection=None, warps=spec.warps[:1])
         if data.is_flat:
             return fit(single, data, options)
+        if "form" in options.start:
+            raise InputError(
+                "The automatic model's study only names forms. As start_from, give the model or its file."
+            )
         problem = FormProblem(spec, self.curves, data, options)
         found = search(
             problem, replace(options, sampler=None, start={}), identity=(spec, data, options.start)
@@ -67,6 +73,7 @@ class Stacking(Selection):
             f"{member.name}: {name}": value for member in members for name, value in member.fit.params.items()
         }
         stacked = stacked_fit(data, members, problem.target_range, problem.outliers, problem.grouping)
+        stacked.notes += problem.notes
         if not problem.is_complete:
             stacked.notes.append(f"The time ran out after {len(problem.members)} forms had been tried.")
         return replace(stacked, search=found, params=params, objective_value=found.best_value)
@@ -75,7 +82,7 @@ class Stacking(Selection):
         """The members keep their forms, their values and their weights."""
         assert isinstance(old, StackedFit)
         kept, members = np.delete(np.arange(len(data.y)), outliers), []
-        noisy = _with_gap_noise(data, old)
+        noisy = _keeping_gap_noise(data, old)
         for member in old.gp.members:
             is_limited = isinstance(member.inference, Exact)
             saw_all = len(member.rows) + len(old.outliers) == len(old.data.y)
@@ -142,6 +149,7 @@ class FormProblem(Problem):
         self.members: dict[str, Member] = {}
         self.outliers: list[int] = []
         self.outdated: set[str] = set()
+        self.notes: list[str] = []
         self.is_complete = False
         self.grouping = Grouping({})
         self._fits: dict[str, FitResult] = {}
@@ -158,6 +166,7 @@ class FormProblem(Problem):
             replace(first, spec=replace(first.spec, screens_outliers=self.spec.screens_outliers))
         )
         pilot = self._fits[first.name]
+        self.notes = [note for note in pilot.notes if note.startswith(KEPT)]
         if pilot.outliers or self.data.gaps is not None:
             self.outliers, self.noisy = self.rows[pilot.outliers].tolist(), _with_gap_noise(self.data, pilot)
             self.kept, self.rows = np.delete(self.kept, self.outliers), np.delete(self.rows, pilot.outliers)
@@ -176,13 +185,22 @@ class FormProblem(Problem):
     def evaluate(self, theta: Array) -> Value:
         name = self.params_of(theta)["form"]
         member = self._fitted(name, None)
-        attrs = {"words": member.words, "params": member.fit.params, "outliers": member.fit.outliers}
+        attrs: dict[str, Any] = {
+            "words": member.words,
+            "params": member.fit.params,
+            "outliers": member.fit.outliers,
+            "notes": member.fit.notes,
+        }
+        if time.monotonic() >= self._deadline:
+            attrs["cut_short_at"] = self.options.timeout
         error = np.sqrt(np.average(self._errors_of(member) ** 2, weights=self._shares())) * charge(member)
         return Value(float(error), attrs)
 
     def tell(self, step: Step) -> None:
+        """A stored form whose search was cut short is searched again, if there is more time now."""
         if (name := self.params_of(step.theta)["form"]) not in self.members:
-            self._fitted(name, step.attrs)
+            has_more_time = (self.options.timeout or np.inf) > step.attrs.get("cut_short_at", np.inf)
+            self._fitted(name, None if has_more_time else step.attrs)
 
     def weighed(self) -> list[Member]:
         """Return the members that earn a weight, the heaviest first."""
@@ -263,6 +281,8 @@ class FormProblem(Problem):
             result = fit(
                 form.spec, data, replace(options, sampler=None, start=stored["params"]), stored["outliers"]
             )
+            # Values that are given are not counted as tuned, but these were.
+            result = replace(result, params=dict(stored["params"]), notes=list(stored["notes"]))
         self._fits[name] = result = replace(result, search=None)
         n_tuned = form.n_tuned + len(result.params)
         self.members[name] = Member(name, _in_words(form, result), result, rows, form.spec.inference, n_tuned)
@@ -318,6 +338,25 @@ def _with_gap_noise(data: Training, fitted: FitResult) -> Training:
         return data
     extra = fitted.variance_from(fill_gaps(data.with_gaps, data.with_gaps, data.columns.categorical)[1])
     return replace(data, noise_variance=extra + (0.0 if data.noise_variance is None else data.noise_variance))
+
+
+def _keeping_gap_noise(data: Training, old: StackedFit) -> Training:
+    """Rows that the model had already count for as much as they did."""
+    noisy = _with_gap_noise(data, old)
+    if data.gaps is None or old.data.gaps is None:
+        return noisy
+
+    def keys(rows: Training) -> list[bytes]:
+        given = np.zeros(len(rows.y)) if rows.noise_variance is None else rows.noise_variance
+        return [row.tobytes() for row in np.column_stack([np.nan_to_num(rows.with_gaps, nan=np.inf), given])]
+
+    before: dict[bytes, float] = {}
+    for member in old.gp.members:
+        if (variances := member.fit.data.noise_variance) is not None:
+            before.update(zip(keys(old.data.take(member.rows)), variances, strict=True))
+    assert noisy.noise_variance is not None
+    pairs = zip(keys(data), noisy.noise_variance, strict=True)
+    return replace(data, noise_variance=np.array([before.get(key, variance) for key, variance in pairs]))
 
 
 def _in_words(form: Form, result: FitResult) -> str:
