@@ -12,7 +12,7 @@ MIN_POINTS_FOR_LOCAL = 15
 MAX_INPUTS = 24
 PENALTIES = (np.inf, 300.0, 100.0, 30.0, 10.0, 3.0)
 MIN_SIZE = 0.02  # of the mean size of a residual: one of exactly 0 must not count without limit
-NATS_FOR_LOCAL = 0.5
+NATS_FOR_LOCAL = 1.0
 KNOTS = np.linspace(0.0, 4.0, 41)
 
 
@@ -49,7 +49,11 @@ class Calibration:
         )
         beyond = self.n * (1 - levels)
         trust = beyond / (beyond + TAIL_POINTS_FOR_HALF_TRUST)
-        self._multiples = np.maximum.accumulate(trust * measured + (1 - trust) * self._student(KNOTS))
+        # Tuning hides a few large errors rather than shrinks them all, so the middle is widened less.
+        by_tail = optimism ** (np.minimum(KNOTS / 2, 1.0) - 1)
+        self._multiples = np.maximum.accumulate(
+            by_tail * (trust * measured + (1 - trust) * self._student(KNOTS))
+        )
 
     def scale(self, forecast: Forecast) -> Array:
         """Return how many times wider than the forecast the scatter is at each of its points."""

@@ -97,19 +97,32 @@ def _note_on_kept(fit: FitResult, row: int) -> str:
     )
 
 
+def is_implausible(fit: FitResult, row: int) -> bool:
+    """Return whether a row that was set aside is wrong on its face, and not only by this model's lights."""
+    return _beyond(fit, row) > 0 or _looks_mistyped(fit, row)
+
+
 def _may_be_discovery(fit: FitResult, row: int) -> bool:
     """A result beyond all the others is what experiments are run for, so being far out is no evidence."""
+    return 0 < _beyond(fit, row) <= ABSURD_IN_RANGES * float(
+        np.ptp(fit.data.y[fit.kept])
+    ) and not _looks_mistyped(fit, row)
+
+
+def _beyond(fit: FitResult, row: int) -> float:
     value, others = fit.data.y[row], fit.data.y[fit.kept]
-    beyond = max(value - others.max(), others.min() - value)
-    if beyond <= 0 or beyond > ABSURD_IN_RANGES * np.ptp(others) or CODE.fullmatch(f"{abs(value):.12g}"):
-        return False
-    if (fit.data.X[fit.kept] == fit.data.X[row]).all(axis=1).any():  # a replicate contradicts it
-        return False
+    return float(max(value - others.max(), others.min() - value))
+
+
+def _looks_mistyped(fit: FitResult, row: int) -> bool:
+    value, has_replicate = fit.data.y[row], (fit.data.X[fit.kept] == fit.data.X[row]).all(axis=1).any()
+    if has_replicate or CODE.fullmatch(f"{abs(value):.12g}"):
+        return True
     mean, variance = fit.left_out_at(np.array([row]))
     low, high = fit.warp.inverse(mean + SLIP_Z * np.sqrt(variance) * np.array([-1, 1]))
     meant = value * SLIPS
     # If the prediction could be zero, any value divided often enough would match it.
-    return low * high <= 0 or not ((low <= meant) & (meant <= high)).any()
+    return bool(low * high > 0 and ((low <= meant) & (meant <= high)).any())
 
 
 def _is_gross(fit: FitResult, row: int) -> bool:

@@ -13,7 +13,7 @@ from hpsearch.gp.kernels import ANOVA, RBF, Kernel, Linear, Matern12, Matern32, 
 from hpsearch.gp.kernels.warped import WarpedInputs
 from hpsearch.gp.maps import Curves, InputMap
 from hpsearch.gp.maps.fixed import Indicators, MapChain, ShiftedLogs, Subset
-from hpsearch.gp.noise import VaryingNoise
+from hpsearch.gp.noise import ConstantNoise, VaryingNoise
 from hpsearch.gp.problem import Array
 from hpsearch.gp.warps import Log, Warp
 from hpsearch.models.auto import probes
@@ -31,7 +31,15 @@ N_COMPONENTS = 14
 NOTABLE_BEND = 1.5
 JUMP_STATISTIC = 9.0
 DECISIVE_NATS = 10.0
-HEAVY_KURTOSIS = 5.0
+HEAVY_KURTOSIS = 3.3
+TUNED_SHARE_OF_WEIGHTS = 0.05
+MAX_SETTINGS_FOR_STEPS = 150
+"""With more rows than this, so rough a form is slow and earns no weight."""
+CONTENDING = 1.1
+HOPEFUL = 1.6
+"""A form is followed up if its error is within this factor of the best so far."""
+ADDITIVE = "additive, with some interactions"
+TWO_SCALES = "smooth, with finer detail"
 
 
 @dataclass(frozen=True)
@@ -82,6 +90,8 @@ class Form:
     """This counts what was tuned before its own search."""
     features: Sequence[str]
     n_restarts: int = 0
+    start: Mapping[str, Any] | None = None
+    """Its search begins at these values of an earlier fit, which spares it a poorer optimum."""
 
 
 NAMES = (
@@ -94,13 +104,16 @@ NAMES = (
     "additive",
     "isotropic",
     "directions",
-    "additive and rough",
-    "varying noise",
-    "additive in logarithms",
+    "refined directions",
     "isotropic in logarithms",
-    "first directions in logarithms",
     "directions in logarithms",
+    "refined directions in logarithms",
     "logarithms",
+    "additive in logarithms",
+    "additive and smooth",
+    "two scales",
+    "varying noise",
+    "steps",
     "censored",
     "heavy tails",
     "multiscale",
@@ -111,18 +124,20 @@ NAMES = (
 
 
 class Forms:
-    """Yields each form once the one before has been fitted, and put into `fits` under its name."""
+    """Yields each form once the one before has been fitted, and is in `fits` and `errors` by name."""
 
     def __init__(
         self,
         inputs: Inputs,
         fits: Mapping[str, FitResult],
+        errors: Mapping[str, float],
         y: Array,
         target_range: tuple[float, float],
         warp: Warp | None,
         curves: Mapping[str, Any] | None,
     ) -> None:
         """`y` holds the targets of the whole table. A `warp` is the user's, and then the only one."""
+        self.errors = errors
         self.inputs, self.fits, self.y, self.target_range = inputs, fits, y, target_range
         self.given_warp, self.curves = warp, probes.curves_in(inputs) if curves is None else curves
         self.outdated: set[str] = set()
@@ -192,11 +207,9 @@ class Forms:
 
     def _of_categories(self, view: View) -> Iterator[Form]:
         view = self._with_target_scale(view, "smooth")
-        yield view.form("additive", ANOVA(), "additive, with some interactions")
+        yield view.form("additive", ANOVA(), ADDITIVE)
         yield self._by_level(view).form("scales", Matern52(), "smooth")
-        yield view.form(
-            "varying noise", ANOVA(total_weight=1.0), "additive, with some interactions", noise=VaryingNoise()
-        )
+        yield view.form("varying noise", ANOVA(total_weight=1.0), ADDITIVE, noise=VaryingNoise())
         yield from self._robust(self._by_level(view), view, "scales")
 
     def _seasons(self, view: View) -> Generator[Form, None, bool]:
@@ -232,7 +245,7 @@ class Forms:
             return view
         side = Indicators([j], np.array([place]), np.array([np.finfo(float).max]))
         stepped = view.then(side, f"a jump at {view.inputs.names[j]} = {place:.4g}", 3.0)
-        yield stepped.form("jump", Matern52(), "smooth")
+        yield self._after("smooth", stepped.form("jump", Matern52(), "smooth"))
         if self._loss("jump") > self._loss("smooth") - DECISIVE_NATS - np.log(len(gp.a) * view.width):
             return view
         self.outdated |= set(self.fits) - {"jump"}
@@ -240,15 +253,16 @@ class Forms:
 
     def _scales(self, view: View) -> Generator[Form, None, View]:
         """Return the view with the inputs' scales and the target's, each given the other."""
+        before = "jump" if self.outdated else "smooth"
         if view.width > MAX_INPUTS or not view.inputs.has_curvature[view.numeric].any():
-            scaled = self._with_target_scale(view, "jump" if self.outdated else "smooth")
+            scaled = self._with_target_scale(view, before)
             if scaled is not view:
-                yield scaled.form("scales", Matern52(), "smooth")
+                yield self._after(before, scaled.form("scales", Matern52(), "smooth"))
             return scaled
         kernel, name = WarpedInputs(Matern52(), view.ranges), "input scales"
-        yield view.form(name, kernel, "smooth")
+        yield self._after(before, view.form(name, kernel, "smooth"))
         if (warped := self._with_target_scale(view, name)) is not view:
-            yield warped.form(name := "scales", kernel, "smooth")
+            yield self._after(name, warped.form(name := "scales", kernel, "smooth"))
         bends = bends_of(self.fits[name])
         return warped.then(
             ShiftedLogs(view.ranges, bends),
@@ -258,43 +272,45 @@ class Forms:
 
     def _of_numbers(self, view: View, scaled: View) -> Iterator[Form]:
         is_narrow = view.width <= MAX_INPUTS
-        bends = probes.log_bends(view.inputs)
-        logs = view.then(ShiftedLogs(view.ranges, bends), "logarithms of the inputs")
+        logs = view.then(ShiftedLogs(view.ranges, probes.log_bends(view.inputs)), "logarithms of the inputs")
         is_positive = self.given_warp is None and self.y.min() > 0.02 * self.y.max() > 0
         logs = replace(logs, warp=Log() if is_positive else scaled.warp)
-        yield scaled.form("additive", ANOVA(ard=is_narrow), "additive, with some interactions")
-        yield from self._directions(view, "isotropic", {"directions": 0.5})
+        yield scaled.form("additive", ANOVA(ard=is_narrow), ADDITIVE)
+        yield from self._directions(view, "", (0.5, 0.15))
+        yield from self._directions(logs, " in logarithms", (0.25, 0.25))
+        noise = VaryingNoise() if is_narrow else ConstantNoise()
+        yield self._by_level(logs).form("logarithms", Matern52(), "smooth", noise=noise)
+        if self._is_within("additive", CONTENDING) or self._is_within("logarithms", 1.0) or not is_narrow:
+            yield logs.form("additive in logarithms", ANOVA(RBF(), ard=is_narrow, total_weight=1.0), ADDITIVE)
         if is_narrow:
-            yield scaled.form("additive and rough", ANOVA() + Matern32(), "additive, with a rough remainder")
-            yield self._by_level(scaled).form(
-                "varying noise", RBF() + Matern32(), "two length scales", noise=VaryingNoise()
+            if self._is_within("additive", 1.0):
+                yield scaled.form(
+                    "additive and smooth", ANOVA(RBF()) + Matern52(), "additive, with a smooth remainder"
+                )
+            yield self._by_level(logs).form("two scales", RBF() + Matern32(), TWO_SCALES)
+            yield self._by_level(scaled).form("varying noise", RBF() + Matern32(), TWO_SCALES, noise=noise)
+            multiscale = scaled.form(
+                "multiscale", Matern52() + Matern32() + Matern12(), "smooth and rough at once"
             )
-        yield logs.form(
-            "additive in logarithms",
-            ANOVA(ard=is_narrow, total_weight=1.0),
-            "additive, with some interactions",
-        )
-        steps = {"first directions in logarithms": 0.25, "directions in logarithms": 0.25}
-        yield from self._directions(logs, "isotropic in logarithms", steps)
-        noise = {"noise": VaryingNoise()} if is_narrow else {}
-        yield self._by_level(logs).form("logarithms", Matern52(), "smooth", **noise)
+            yield multiscale
+        if len(self.inputs.y) <= MAX_SETTINGS_FOR_STEPS:
+            yield scaled.form("steps", ANOVA(Matern12(), ard=False, total_weight=2.0), "rough in each input")
         yield from self._robust(scaled, view, "additive")
-        if is_narrow:
-            yield scaled.form("multiscale", Matern52() + Matern32() + Matern12(), "smooth and rough at once")
 
-    def _directions(self, view: View, name: str, powers: dict[str, float]) -> Iterator[Form]:
-        """Begin with one length scale for all inputs, and turn to the directions of each fit's slopes."""
-        yield view.form(name, Matern52(ard=False), "smooth, alike in all inputs")
-        words, n_tuned = "along directions that mix the inputs", 1.8 * len(view.numeric)
-        for following, power in powers.items() if len(view.numeric) > 1 else ():
-            view = view.then(probes.along_slopes(self._gp(name), view.inputs, power), words, n_tuned)
-            view, name, words, n_tuned = (
-                replace(view, inputs=replace(view.inputs, normalize=False)),
-                following,
-                "",
-                0.0,
-            )
-            yield view.form(name, Matern52(ard=False), "smooth")
+    def _directions(self, view: View, suffix: str, powers: tuple[float, float]) -> Iterator[Form]:
+        """Begin with one length scale for all inputs, and turn twice along the fit's slopes."""
+        yield view.form(name := f"isotropic{suffix}", Matern52(ard=False), "smooth, alike in all inputs")
+        turns = (
+            ("directions", "along directions that mix the inputs", 1.8),
+            ("refined directions", "refined", 0.8),
+        )
+        for (turn, words, n_tuned), power in zip(turns, powers, strict=True) if len(view.numeric) > 1 else ():
+            rotation = probes.along_slopes(self._gp(name), view.inputs, power)
+            view = view.then(rotation, words, n_tuned * len(view.numeric))
+            view = replace(view, inputs=replace(view.inputs, normalize=False))
+            yield view.form(name := turn + suffix, Matern52(ard=False), "smooth")
+            if not self._is_within(name, HOPEFUL):
+                return
 
     def _robust(self, scaled: View, view: View, judge: str) -> Iterator[Form]:
         low, high = self.target_range
@@ -302,15 +318,18 @@ class Forms:
             self.given_warp is None
             and np.count_nonzero((view.inputs.y <= low) | (view.inputs.y >= high)) >= probes.MIN_PILE
         ):
-            kernel = ANOVA(total_weight=1.0) if view.width <= MAX_INPUTS else Matern52()
+            kernel: Kernel = ANOVA(total_weight=1.0) if view.width <= MAX_INPUTS else Matern52()
             plain = replace(scaled, warp=Warp())
             yield plain.form(
                 "censored", kernel, "smooth, and cut off at the limit", inference=Censored(low, high)
             )
         z = self.fits[judge].standardised_residuals
         if np.nanmean(z**4) > HEAVY_KURTOSIS * np.nanmean(z**2) ** 2:
-            yield scaled.form(
-                "heavy tails", Matern52(), "smooth; noise with heavy tails", inference=HeavyTails()
+            kernel = Matern52() + Matern32() if view.width <= MAX_INPUTS else Matern52()
+            # A row's residual sets its weight, and so reaches its neighbours' leave-one-out errors.
+            charged = replace(scaled, n_tuned=scaled.n_tuned + TUNED_SHARE_OF_WEIGHTS * len(view.inputs.y))
+            yield charged.form(
+                "heavy tails", kernel, "smooth; noise with heavy tails", inference=HeavyTails()
             )
 
     def _by_level(self, view: View) -> View:
@@ -334,6 +353,12 @@ class Forms:
             self.fits[name], self._gp(name).precision, float(self.y.min()), float(self.y.max())
         )
         return view if warp.is_identity else replace(view, warp=warp, n_tuned=view.n_tuned + 1)
+
+    def _after(self, name: str, form: Form) -> Form:
+        return replace(form, start=self.fits[name].params)
+
+    def _is_within(self, name: str, factor: float) -> bool:
+        return self.errors[name] <= factor * min(self.errors.values())
 
     def _gp(self, name: str) -> Posterior:
         gp = self.fits[name].gp

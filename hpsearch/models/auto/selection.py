@@ -24,7 +24,7 @@ from hpsearch.models.auto.forms import NAMES, Form, Forms, bends_in_words
 from hpsearch.models.auto.stack import Member, Stack, StackedFit, charge, scored_rows, stacking_weights
 from hpsearch.models.fit import fit, inputs_of, notes_on_rows, observations_of
 from hpsearch.models.gaps import fill_gaps
-from hpsearch.models.outliers import KEPT
+from hpsearch.models.outliers import KEPT, is_implausible
 from hpsearch.models.result import FitResult
 from hpsearch.models.spec import Selection, Spec
 from hpsearch.models.training import Training
@@ -153,6 +153,7 @@ class FormProblem(Problem):
         self.is_complete = False
         self.grouping = Grouping({})
         self._fits: dict[str, FitResult] = {}
+        self._values: dict[str, float] = {}
         self._plans: dict[str, _Plan] = {}
         self._cached_shares: Array | None = None
         self._errors: dict[str, Array] = {}
@@ -168,12 +169,14 @@ class FormProblem(Problem):
         pilot = self._fits[first.name]
         self.notes = [note for note in pilot.notes if note.startswith(KEPT)]
         if pilot.outliers or self.data.gaps is not None:
-            self.outliers, self.noisy = self.rows[pilot.outliers].tolist(), _with_gap_noise(self.data, pilot)
-            self.kept, self.rows = np.delete(self.kept, self.outliers), np.delete(self.rows, pilot.outliers)
+            # A value like the others may be one that only a better form can explain.
+            slips = [row for row in pilot.outliers if is_implausible(pilot, row)]
+            self.outliers, self.noisy = self.rows[slips].tolist(), _with_gap_noise(self.data, pilot)
+            self.kept, self.rows = np.delete(self.kept, self.outliers), np.delete(self.rows, slips)
             self._errors.clear()
             forms = iter(self._forms_on_rows())
             yield self._planned(replace(next(forms), name=AGAIN))
-            self._fits[first.name] = self._fits[AGAIN]
+            self._fits[first.name], self._values[first.name] = self._fits[AGAIN], self._values[AGAIN]
             del self.members[first.name]
             self.members[first.name] = replace(self.members.pop(AGAIN), name=first.name)
         if pilot.n_settings >= MIN_SETTINGS:
@@ -193,8 +196,7 @@ class FormProblem(Problem):
         }
         if time.monotonic() >= self._deadline:
             attrs["cut_short_at"] = self.options.timeout
-        error = np.sqrt(np.average(self._errors_of(member) ** 2, weights=self._shares())) * charge(member)
-        return Value(float(error), attrs)
+        return Value(self._values[name], attrs)
 
     def tell(self, step: Step) -> None:
         """A stored form whose search was cut short is searched again, if there is more time now."""
@@ -214,7 +216,9 @@ class FormProblem(Problem):
         rows = self.noisy.subset(self.rows)
         inputs = inputs_of(self.spec, rows, observations_of(Spec(), rows)[0])
         given = self.spec.warps[0] if len(self.spec.warps) == 1 else None
-        forms = Forms(inputs, self._fits, self.data.y[self.kept], self.target_range, given, self.curves)
+        forms = Forms(
+            inputs, self._fits, self._values, self.data.y[self.kept], self.target_range, given, self.curves
+        )
         self.grouping = Grouping(
             Curves(forms.curves, dimension=0).bind(inputs).groups if forms.curves else {}
         )
@@ -258,6 +262,7 @@ class FormProblem(Problem):
         **budget: Any,
     ) -> Array:
         """Return the point of a form's trial. Its search begins at the values `tuned`, or at the user's."""
+        tuned = tuned or form.start
         prefix, given = f"{form.name}: ", self.options.start
         start = tuned or {
             name.removeprefix(prefix): v for name, v in given.items() if name.startswith(prefix)
@@ -286,7 +291,9 @@ class FormProblem(Problem):
         self._fits[name] = result = replace(result, search=None)
         n_tuned = form.n_tuned + len(result.params)
         self.members[name] = Member(name, _in_words(form, result), result, rows, form.spec.inference, n_tuned)
-        return self.members[name]
+        squares = self._errors_of(member := self.members[name]) ** 2
+        self._values[name] = float(np.sqrt(np.average(squares, weights=self._shares())) * charge(member))
+        return member
 
     def _errors_of(self, member: Member) -> Array:
         if member.name not in self._errors:

@@ -18,10 +18,14 @@ from hpsearch.models.gaps import fill_gaps
 from hpsearch.models.result import FitResult
 
 MAX_SCORED_ROWS = 2000
-CHARGE_PER_PARAMETER = 0.55
+CHARGE_PER_PARAMETER = 0.45
 """Leave-one-out errors flatter a member by about `exp` of this times its tuned parameters per setting."""
-SHRINKAGE_ROWS = 30.0
-MIN_WEIGHT = 0.04
+SHRINKAGE_ROWS = 20.0
+DAMPING = 0.5
+SHARE_BY_ERROR = 0.3
+"""This much of the weight goes by each member's own error, which is steadier than how they combine."""
+SHARPNESS = 5.0
+MIN_WEIGHT = 0.06
 
 
 @dataclass(frozen=True)
@@ -52,18 +56,24 @@ def stacking_weights(errors: Array, members: Sequence[Member], shares: Array) ->
     Each member's errors are charged for what was tuned on the same rows, and the weights are shrunk towards
     each other. The rows of one setting have `shares` that sum to 1.
     """
+    spread = (errors**2).mean(axis=0)
+    # A row that every member misses by far would otherwise decide alone.
+    damped = shares / (1 + DAMPING * spread / max(spread.mean(), np.finfo(float).tiny))
     errors = errors * np.array([charge(member) for member in members])[:, None]
-    C = (errors * shares) @ errors.T
+    C = (errors * damped) @ errors.T
     C /= max(C.diagonal().min(), 1e-12 * C.diagonal().max(), np.finfo(float).tiny)
+    alone = C.diagonal().clip(1.0) ** -SHARPNESS
     C += np.diag(SHRINKAGE_ROWS / shares.sum() * C.diagonal() + 1e-9)
     # Least squares on the simplex: the length of a solution does not matter, so its sum is only nudged to 1.
     weights = nnls(np.vstack([np.linalg.cholesky(C).T, np.ones(len(C))]), np.append(np.zeros(len(C)), 1.0))[0]
-    weights[weights < min(MIN_WEIGHT * weights.sum(), weights.max())] = 0.0
+    weights = (1 - SHARE_BY_ERROR) * weights / weights.sum() + SHARE_BY_ERROR * alone / alone.sum()
+    weights[weights < min(MIN_WEIGHT, weights.max())] = 0.0
     return weights / weights.sum()
 
 
 def charge(member: Member) -> float:
-    return float(np.exp(min(CHARGE_PER_PARAMETER * member.n_tuned / member.fit.n_settings, 5.0)))
+    share = member.n_tuned / member.fit.n_settings
+    return float(np.exp(min(CHARGE_PER_PARAMETER * share * (1 + share / 3), 5.0)))
 
 
 class Stack(Predictive):
