@@ -26,8 +26,10 @@ FLAGS = "flags"
 MAX_LINES_NAMED = 5
 MAX_PERCENT_RATIO = 10  # halfway to the factor of 100 between percentages and fractions
 _MISSING, _OUTSIDE, _UNSEEN = "missing", "outside the training range", "unseen category"
+_GUESSED = "missing and guessed"
 _WARNINGS = {
     _MISSING: "No prediction for {rows} with a missing or infinite value in {names}: {lines}.",
+    _GUESSED: "A missing or infinite value in {names} was guessed for {rows}, with wider limits: {lines}.",
     _OUTSIDE: "Extrapolated for {rows} outside the training range of {names}: {lines}.",
     _UNSEEN: "A category of {names} that was unseen in training makes {rows} less certain: {lines}.",
 }
@@ -52,8 +54,8 @@ def predict_file(
 ) -> Iterator[pd.DataFrame]:
     """Predict the rows of a file, a bounded number at a time.
 
-    Columns are matched by name. A row with a missing input has no prediction. Such rows, and those beyond
-    what training covered, are flagged and warned of at the end.
+    Columns are matched by name. The automatic model guesses a missing input, and any other model gives its
+    row no prediction. Such rows, and those beyond what training covered, are flagged, and a warning follows.
 
     Parameters
     ----------
@@ -244,14 +246,20 @@ def _predict(
 ) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
     """Return the predictions, and for each flag the cells that raise it."""
     gaps = X.isna()
-    complete = X[~gaps.any(axis=1)]
-    if complete.empty:  # a training row stands in, so that the columns are there
+    is_predicted = ~(gaps.all(axis=1) if model.columns_.allows_gaps else gaps.any(axis=1))
+    usable = X[is_predicted]
+    if usable.empty:  # a training row stands in, so that the columns are there
         results, outside = model.predict_table(model.training_data()[0].head(1), level).head(0), gaps & False
     else:
-        results = model.predict_table(complete, level)
-        outside = model.outside_range(complete).reindex(X.index, fill_value=False)
+        results = model.predict_table(usable, level)
+        outside = model.outside_range(usable).reindex(X.index, fill_value=False)
     is_category = model.columns_.categorical
-    flagged = {_MISSING: gaps, _OUTSIDE: outside.loc[:, ~is_category], _UNSEEN: outside.loc[:, is_category]}
+    flagged = {
+        _MISSING: gaps & ~is_predicted.to_numpy()[:, None],
+        _GUESSED: gaps & is_predicted.to_numpy()[:, None],
+        _OUTSIDE: outside.loc[:, ~is_category],
+        _UNSEEN: outside.loc[:, is_category],
+    }
     return results.reindex(X.index), flagged
 
 

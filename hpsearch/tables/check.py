@@ -31,7 +31,7 @@ class DataCheck:
     Attributes
     ----------
     X : pandas.DataFrame
-        The inputs of the complete rows, under the table's own index. `X.attrs["units"]` has their units.
+        The inputs of the rows that are used, under the table's own index. `X.attrs["units"]` has their units.
     y : pandas.Series
         The target of those rows.
     groups : pandas.Series or None
@@ -73,6 +73,7 @@ def check_data(
     ignore: Selection | None = None,
     keep: Selection = (),
     keep_codes: bool = False,
+    keep_gaps: bool = False,
 ) -> DataCheck:
     """Choose the rows and columns of a table to model, and say why.
 
@@ -94,6 +95,9 @@ def check_data(
         The columns that stay inputs even if they would be left out.
     keep_codes : bool, default False
         Whether evident codes for a missing value, such as -999, count as measured.
+    keep_gaps : bool, default False
+        Whether to keep the rows that lack some of their inputs. `AutoGPRegressor` learns from them, and the
+        other estimators refuse them.
 
     Returns
     -------
@@ -113,7 +117,7 @@ def check_data(
             f"Expected a DataFrame, received {type(table).__name__}. Read files with read_table."
         )
     roles = _Roles.of(list(table.columns), target, inputs, groups, ignore, keep)
-    return _check(table[roles.columns], roles, keep_codes)
+    return _check(table[roles.columns], roles, keep_codes, keep_gaps)
 
 
 def check_file(
@@ -125,6 +129,7 @@ def check_file(
     ignore: Selection | None = None,
     keep: Selection = (),
     keep_codes: bool = False,
+    keep_gaps: bool = False,
     sheet: str | int | None = None,
     missing: MissingValues = (),
     separator: str | None = None,
@@ -145,8 +150,8 @@ def check_file(
     ----------
     path : str or path
         The file, or "-" for standard input.
-    target, inputs, groups, ignore, keep, keep_codes
-        These choose the columns, as in `check_data`.
+    target, inputs, groups, ignore, keep, keep_codes, keep_gaps
+        These choose the columns and the rows, as in `check_data`.
     sheet, missing, separator, decimal, dates, encoding, header, names, skip, text, fill_down
         These say how to read the file, as in `read_table`.
 
@@ -169,7 +174,7 @@ def check_file(
             roles = _Roles.of(file.names, target, inputs, groups, ignore, keep)
         except InputError as error:
             raise InputError(" ".join([str(error), *file.notes])) from None
-        return _check(file.read(roles.columns), roles, keep_codes)
+        return _check(file.read(roles.columns), roles, keep_codes, keep_gaps)
 
 
 @dataclass(frozen=True)
@@ -216,7 +221,7 @@ class _Roles:
 
 
 @np.errstate(over="ignore")  # values near the largest float are refused by the model, by name
-def _check(table: pd.DataFrame, roles: _Roles, keep_codes: bool) -> DataCheck:
+def _check(table: pd.DataFrame, roles: _Roles, keep_codes: bool, keep_gaps: bool) -> DataCheck:
     attrs = table.attrs
     notes = [*attrs.get("notes", ()), *roles.notes]
     table = pd.DataFrame(table).infer_objects()  # without attrs, which pandas would copy for every column
@@ -225,9 +230,12 @@ def _check(table: pd.DataFrame, roles: _Roles, keep_codes: bool) -> DataCheck:
         table = mask_codes(table, notes)
     _require_numbers(table[roles.target])
     measured = _rows_with(table, [roles.target], roles.target, notes)
-    inputs = _usable_inputs(table, measured, roles, notes)
-    needed = list(dict.fromkeys([*inputs, *({roles.groups} - {None})]))
+    inputs = _usable_inputs(table, measured, roles, keep_gaps, notes)
+    needed = list(dict.fromkeys([*(() if keep_gaps else inputs), *({roles.groups} - {None})]))
     rows = _rows_with(measured, needed, roles.target, notes)
+    if keep_gaps and inputs:
+        rows = _rows_with(rows, inputs, roles.target, notes, one_is_enough=True)
+        notes += _kept_gaps_notes(rows[inputs])
     if not inputs:
         raise InputError(" ".join([f"No column is left to predict {roles.target!r} from.", *notes]))
     X, y = rows[inputs].copy(), rows[roles.target].astype(float)
@@ -261,10 +269,17 @@ def _require_numbers(target: pd.Series) -> None:
 
 
 def _rows_with(
-    table: pd.DataFrame, names: Sequence[Hashable], target: Hashable, notes: list[str]
+    table: pd.DataFrame,
+    names: Sequence[Hashable],
+    target: Hashable,
+    notes: list[str],
+    *,
+    one_is_enough: bool = False,
 ) -> pd.DataFrame:
-    """Return the rows that have a value in each of these columns."""
+    """Return the rows that have a value in each of these columns, or in any if `one_is_enough`."""
     gaps = table[list(names)].isna()
+    if one_is_enough:
+        gaps &= gaps.to_numpy().all(axis=1, keepdims=True)
     lacking = gaps.any(axis=1).to_numpy()
     if lacking.any():
         notes.append(_gaps_note(table, gaps, target))
@@ -291,14 +306,26 @@ def _gaps_note(table: pd.DataFrame, gaps: pd.DataFrame, target: Hashable) -> str
     return note
 
 
-def _usable_inputs(table: pd.DataFrame, measured: pd.DataFrame, roles: _Roles, notes: list[str]) -> list[Any]:
+def _kept_gaps_notes(X: pd.DataFrame) -> list[str]:
+    gaps = X.isna()
+    if not len(rows := X.index[gaps.any(axis=1)]):
+        return []
+    causes = listed(X.columns[gaps.any()], lambda name: f"{name!r}{merged_cell_hint(X[name])}")
+    return [
+        f"Kept {counted(len(rows), 'row')} with a missing or infinite value in {causes}: {rows_named(rows)}."
+    ]
+
+
+def _usable_inputs(
+    table: pd.DataFrame, measured: pd.DataFrame, roles: _Roles, keep_gaps: bool, notes: list[str]
+) -> list[Any]:
     row_numbers = counters(table, roles.target, roles.names)
     left_out: dict[Hashable, str] = {}
     # From the right, so that a first column of 1, 2, 3 is kept when nothing else is.
     for name in reversed([name for name in roles.inputs if name not in roles.demanded]):
         column, reason = measured[name], None
         if len(left_out) < len(roles.inputs) - 1:
-            reason = "it numbers the rows" if name in row_numbers else too_sparse(column)
+            reason = "it numbers the rows" if name in row_numbers else too_sparse(column, keep_gaps)
         if reason := reason or reason_to_leave_out(column):
             left_out[name] = reason
     reasons: dict[str, list[Hashable]] = {}

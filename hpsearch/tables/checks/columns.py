@@ -9,6 +9,7 @@ import pandas as pd
 from hpsearch.tables.categories import is_category
 from hpsearch.text.wording import shell_word
 
+MAX_GUESSED_SHARE = 2 / 3
 MAX_MISSING_SHARE = 1 / 3
 MAX_DISTINCT_SHARE = 0.9
 MAX_EXPLAINING_COLUMNS = 30
@@ -35,10 +36,10 @@ def reason_to_leave_out(column: pd.Series) -> str | None:
     return None
 
 
-def too_sparse(column: pd.Series) -> str | None:
-    """Return the reason if using this column would cost too many rows."""
+def too_sparse(column: pd.Series, keep_gaps: bool) -> str | None:
+    """Return the reason if using this column would cost too many rows, or take too many guesses."""
     share = column.isna().mean() if column.hasnans else 0
-    if not MAX_MISSING_SHARE < share < 1:
+    if not (MAX_GUESSED_SHARE if keep_gaps else MAX_MISSING_SHARE) < share < 1:
         return None
     return f"it is missing in {share:.0%} of the rows{merged_cell_hint(column)}"
 

@@ -19,10 +19,10 @@ MAX_CORRELATED_ROWS = 5000
 
 def remarks(X: pd.DataFrame, y: pd.Series) -> Iterator[str]:
     yield from _replicates(X, y)
-    if constant := [name for name, column in [*X.items(), (y.name, y)] if is_constant(column)]:
+    if constant := [name for name, column in [*X.items(), (y.name, y)] if _is_known_constant(column)]:
         yield f"Constant in the rows used, so nothing can be learned about it: {listed(constant)}."
     if len(y) >= MIN_ROWS and not is_constant(y):
-        numbers = numeric_columns(X)
+        numbers = numeric_columns(X).astype(float)
         yield from _suspects(pd.concat([numbers, y], axis=1))
         yield from _near_copies(numbers, y)
 
@@ -30,6 +30,11 @@ def remarks(X: pd.DataFrame, y: pd.Series) -> Iterator[str]:
 def rows_named(rows: pd.Index) -> str:
     """Rows read from a file go by their lines there, and others by their labels."""
     return lines_named(rows, "line" if rows.name == "line" else "row")
+
+
+def _is_known_constant(column: pd.Series) -> bool:
+    known = column.dropna() if column.hasnans else column
+    return not known.empty and is_constant(known)
 
 
 def _replicates(X: pd.DataFrame, y: pd.Series) -> Iterator[str]:
@@ -60,8 +65,10 @@ def _suspects(numbers: pd.DataFrame) -> Iterator[str]:
     """A slipped decimal leaves one value far from all the rest. A long tail has no such gap."""
     found: dict[int, list[str]] = {}
     for name, values in zip(numbers, numbers.to_numpy(float).T, strict=True):
-        for row in {int(values.argmin()), int(values.argmax())}:
-            rest = np.delete(values, row)
+        if (known := ~np.isnan(values)).sum() < MIN_ROWS:
+            continue
+        for row in {int(np.nanargmin(values)), int(np.nanargmax(values))}:
+            rest = np.delete(values, row)[np.delete(known, row)]
             low, high = rest.min(), rest.max()
             is_far = max(low - values[row], values[row] - high) > MIN_SUSPECT_GAP * (high - low)
             if is_far and len(pd.unique(rest)) > 2:
@@ -87,6 +94,10 @@ def _near_copies(numbers: pd.DataFrame, y: pd.Series) -> Iterator[str]:
 
 
 def _likeness(numbers: pd.DataFrame, y: pd.Series) -> np.ndarray:
-    columns, target = (numbers - numbers.mean()).to_numpy(), (y - y.mean()).to_numpy()
+    """Return each column's absolute correlation with the target, over the rows in which it has a value."""
+    columns, target = (numbers - numbers.mean()).fillna(0.0).to_numpy(), (y - y.mean()).to_numpy()
+    known = numbers.notna().to_numpy()
     with np.errstate(all="ignore"):
-        return np.abs(target @ columns) / (np.linalg.norm(columns, axis=0) * np.linalg.norm(target))
+        spread = np.sqrt(target**2 @ known - (target @ known) ** 2 / known.sum(axis=0))
+        found = np.abs(target @ columns) / (np.linalg.norm(columns, axis=0) * spread)
+    return np.where(numbers.isna().any() & (known.sum(axis=0) < MIN_ROWS), 0.0, found)
