@@ -26,6 +26,7 @@ PRESETS: dict[str, type[GPRegressor]] = {
 }
 """These need no option, and so can be asked for by name."""
 STORED = PRESETS | {kind.stored_as: kind for kind in (AutoGPRegressor, GPRegressor, FunctionalGPRegressor)}
+AUTO = AutoGPRegressor.stored_as
 ISOTROPIC = "-iso"
 MAX_ROWS_FOR_EXACT = 5000
 MAX_INPUTS_FOR_LOCAL = 15  # with more, the nearest rows can be too far away to predict from
@@ -69,7 +70,7 @@ def with_options(estimator: Regressor, **options: Any) -> Regressor:
 
 
 def make_model(model: Any, **options: Any) -> BaseRegressor:
-    """Make a model from the name of a kernel or a scalable model, from a kernel, or from an estimator.
+    """Make a model from "auto", the name of a kernel or a scalable model, a kernel, or an estimator.
 
     A kernel's name may end in "-iso", for one shared length scale. An option that the model does not have
     is refused, unless it is left at its default.
@@ -89,11 +90,18 @@ def _estimator(model: Any) -> BaseRegressor:
     if isinstance(model, kernels.Kernel):
         return GPRegressor(model)
     name = str(model).lower()
+    if name == AUTO:
+        return AutoGPRegressor()
     if name in PRESETS:
         return PRESETS[name]()
     if name.removesuffix(ISOTROPIC) not in kernels.BY_NAME:
-        raise unknown_name("model", model, [*kernels.BY_NAME, *PRESETS, f"matern52{ISOTROPIC}"])
+        raise unknown_name("model", model, [AUTO, *kernels.BY_NAME, *PRESETS, f"matern52{ISOTROPIC}"])
     return GPRegressor(name.removesuffix(ISOTROPIC), ard=not name.endswith(ISOTROPIC))
+
+
+def is_automatic(model: Any) -> bool:
+    """Tell whether a name or an estimator stands for the automatic model, which has a search of its own."""
+    return isinstance(model, AutoGPRegressor) or (isinstance(model, str) and model.lower() == AUTO)
 
 
 def model_name(model: Any) -> str:
@@ -101,7 +109,7 @@ def model_name(model: Any) -> str:
 
 
 def default_model(n_settings: int, n_inputs: int) -> tuple[str, list[str]]:
-    """Return the model to use when none is named, and a sentence if it is an approximation.
+    """Return the single GP to tune when none is named, and a sentence if it is an approximation.
 
     That is warned of.
     """

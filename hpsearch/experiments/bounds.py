@@ -67,7 +67,14 @@ def position(name: object, columns: Columns) -> int:
 
 def _encoded(given: Any, columns: Columns, j: int) -> Array:
     values, name = list(given) if pd.api.types.is_list_like(given) else [given], columns.names[j]
-    alone = replace(columns, names=[name], kinds=[columns.kinds[j]], levels=[columns.levels[j]], units=[""])
+    alone = replace(
+        columns,
+        names=[name],
+        kinds=[columns.kinds[j]],
+        levels=[columns.levels[j]],
+        units=[""],
+        allows_gaps=False,
+    )
     try:
         encoded = alone.encode(pd.DataFrame({name: values}, dtype=object))[:, 0]
     except InputError:

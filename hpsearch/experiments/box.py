@@ -22,17 +22,18 @@ class Box:
     """Whole numbers stay whole, mixtures keep their totals, and a date stays at the latest."""
 
     def __init__(self, columns: Columns, measured: Array, bounds: Bounds, steps: Any, sums: Any) -> None:
+        """The `measured` rows may have gaps."""
         self.columns = columns
         kinds = np.array(columns.kinds)
-        least, most = measured.min(axis=0), measured.max(axis=0)
+        least, most = np.nanmin(measured, axis=0), np.nanmax(measured, axis=0)
         self.low = np.where(np.isfinite(bounds.low), bounds.low, np.where(kinds == "date", most, least))
         self.high = np.where(np.isfinite(bounds.high), bounds.high, most)
         self.categories = {
-            j: bounds.categories.get(j, np.unique(measured[:, j]))
+            j: bounds.categories.get(j, np.unique(measured[~np.isnan(measured[:, j]), j]))
             for j in np.flatnonzero(columns.categorical).tolist()
         }
         amounts = np.flatnonzero((kinds == "number") & ~columns.constant).tolist()
-        self.mixtures = find_mixtures(measured, amounts) if sums is None else self._given(sums, measured)
+        self.mixtures = self._found(amounts, measured) if sums is None else self._given(sums, measured)
         self.step = self._steps(steps, measured)
         self._tighten()
         self._grain = self._resolution()
@@ -75,6 +76,10 @@ class Box:
     def _sum_of(self, mixture: Composition) -> str:
         return " + ".join(self.columns.names[j] for j in mixture.parts)
 
+    def _found(self, amounts: list[int], measured: Array) -> list[Composition]:
+        complete = _complete(measured, amounts)
+        return find_mixtures(complete, amounts) if len(complete) else []
+
     def _given(self, sums: Any, measured: Array) -> list[Composition]:
         if not isinstance(sums, list | tuple) or not all(isinstance(group, list | tuple) for group in sums):
             raise InputError(f"sums must be a list of lists of columns, such as [['a', 'b']]; got {sums!r}.")
@@ -85,10 +90,12 @@ class Box:
             raise InputError(
                 f"Each sum needs two or more numeric columns that are in no other; got {sums!r}."
             )
-        return [Composition.of(measured, group) for group in groups]
+        if not all(len(_complete(measured, group)) for group in groups):
+            raise InputError(f"Each sum needs a row that has all its parts, to give its total; got {sums!r}.")
+        return [Composition.of(_complete(measured, group), group) for group in groups]
 
     def _steps(self, steps: Mapping | None, measured: Array) -> Array:
-        whole = (measured == measured.round()).all(axis=0)
+        whole = ((measured == measured.round()) | np.isnan(measured)).all(axis=0)
         for mixture in self.mixtures:  # beside fractions, a part that is whole so far is so by chance
             whole[mixture.parts] &= whole[mixture.parts].all() | (self.high[mixture.parts] > 1)
         step = whole.astype(float)
@@ -127,3 +134,8 @@ class Box:
                     f"{self._sum_of(mixture)} is {mixture.total:g} in the table, but the bounds allow only "
                     f"{least:g} to {most:g}. Widen them."
                 )
+
+
+def _complete(rows: Array, columns: Sequence[int]) -> Array:
+    """Return the rows that have no gap in these columns."""
+    return rows[~np.isnan(rows[:, columns]).any(axis=1)]

@@ -10,16 +10,19 @@ from pandas.api import types
 from hpsearch.checks import whole
 from hpsearch.errors import HpsearchWarning, InputError, unknown_name
 from hpsearch.estimators.base import BaseRegressor
-from hpsearch.estimators.catalogue import default_model, make_model
+from hpsearch.estimators.catalogue import AUTO, make_model
 from hpsearch.estimators.prediction import making_room
 from hpsearch.experiments.bounds import Bounds
 from hpsearch.experiments.box import Box
+from hpsearch.experiments.limits import within_range
 from hpsearch.experiments.selection import from_box, from_candidates
 from hpsearch.gp.acquisition import rules
 from hpsearch.gp.acquisition.batch import Batch
 from hpsearch.gp.linalg.threads import threads_for
 from hpsearch.gp.problem import Array
 from hpsearch.models.columns import UNSEEN, Columns
+from hpsearch.models.gaps import fill_gaps
+from hpsearch.models.result import FitResult
 from hpsearch.search.options import seed_of
 from hpsearch.tables.frames import as_pandas
 
@@ -50,7 +53,8 @@ def suggest(
     Parameters
     ----------
     X : DataFrame or array of shape (n_rows, n_inputs), optional
-        The experiments so far. A fitted `model` needs neither `X` nor `y`.
+        The experiments so far, in which the automatic model allows gaps. A fitted `model` needs neither
+        `X` nor `y`.
     y : array of shape (n_rows,), optional
         What they measured.
     direction : {"maximize", "minimize"}, default "maximize"
@@ -70,7 +74,8 @@ def suggest(
     sums : list of lists of str, optional
         Inputs whose sum must stay as in the table. By default they are found, and [] means none.
     model : str, Kernel or estimator, optional
-        The model to fit. A fitted one is used as it is.
+        The model to fit, by default the automatic one. A fitted one is used as it is. No gain is expected
+        beyond its `target_range`, or beyond a limit at which the targets pile up.
     acquisition : {"ei", "gp-ucb", "rgp-ucb", "irgp-ucb"} or a rule, default "ei"
         How promise is weighed against uncertainty.
     level : float, default 0.95
@@ -95,15 +100,16 @@ def suggest(
     rule, seed = rules.make(acquisition), seed_of(random_state)
     model, rng = _fitted(model, X, y, seed), np.random.default_rng(seed)
     fit, columns = model.fits_[0], model.columns_
-    measured = fit.data.X if X is None else np.vstack([fit.data.X, columns.encode(X)])
-    measured, limits = np.unique(measured, axis=0), Bounds.of(bounds, columns)
+    rows = fit.data.with_gaps if X is None else np.vstack([fit.data.with_gaps, columns.encode(X)])
+    rows, limits = np.unique(rows, axis=0), Bounds.of(bounds, columns)
+    measured, rule = np.unique(_filled(rows, fit), axis=0), within_range(rule, fit, SIGNS[direction])
     with threads_for(len(measured)):
         if candidates is None:
-            box = Box(columns, measured, limits, steps, sums)
+            box = Box(columns, rows, limits, steps, sums)
             batch = Batch(fit.posterior, SIGNS[direction], measured, _extent(columns, [box.low, box.high]))
             table, notes = _typed(columns.decode(from_box(batch, box, n, rule, rng)), X, box), box.notes()
         else:
-            table, encoded = _candidates(candidates, columns, limits)
+            table, encoded = _candidates(candidates, fit, limits)
             batch = Batch(
                 fit.posterior, SIGNS[direction], measured, _extent(columns, np.vstack([measured, encoded]))
             )
@@ -111,7 +117,7 @@ def suggest(
     _require_enough(len(table), n, "candidates" if candidates is not None else "settings within the bounds")
     predicted = model.predict_table(table, level)
     result = pd.concat([making_room(table, predicted.columns), predicted], axis=1)
-    result.attrs = {"notes": notes + _cautions(model, table)}
+    result.attrs = {"notes": notes + _cautions(model, table, direction)}
     return result
 
 
@@ -127,27 +133,34 @@ def _fitted(model: Any, X: Any, y: Any, seed: int) -> BaseRegressor:
     if not (isinstance(model, BaseRegressor) and hasattr(model, "fits_")):
         if X is None or y is None:
             raise InputError("suggest needs the table so far as X and y, or a fitted model as model=.")
-        if model is None:
-            model = default_model(*np.unique(Columns.learn(X)[1], axis=0).shape)[0]
         options = (
             {} if isinstance(model, BaseRegressor) else {"target_transform": "auto", "random_state": seed}
         )
-        model = make_model(model, **options).fit(X, y)
+        model = make_model(AUTO if model is None else model, **options).fit(X, y)
     if len(model.fits_) > 1:
         raise InputError(f"suggest improves one target, but got {model.target_names_}. Choose one.")
     return model
 
 
-def _candidates(candidates: Any, columns: Columns, limits: Bounds) -> tuple[pd.DataFrame, Array]:
+def _filled(X: Array, fit: FitResult) -> Array:
+    """Return the rows with the model's own guess in each gap."""
+    return fill_gaps(X, fit.data.with_gaps, fit.data.columns.categorical)[0] if np.isnan(X).any() else X
+
+
+def _candidates(candidates: Any, fit: FitResult, limits: Bounds) -> tuple[pd.DataFrame, Array]:
     """Return the rows within the limits, as given and encoded."""
     if not np.size(candidates):
         raise InputError("The table of candidates has no rows.")
+    columns = fit.data.columns
     encoded = columns.encode(candidates)
     if not isinstance(candidates, pd.DataFrame):
         candidates = pd.DataFrame(candidates, columns=columns.names)
     if (encoded[:, columns.categorical] == UNSEEN).any():  # new categories differ from each other too
         encoded = columns.admit(candidates)[1]
-    inside = limits.contain(encoded)
+    is_blank, encoded = np.isnan(encoded).all(axis=1), _filled(encoded, fit)
+    if is_blank.all():
+        raise InputError("The candidates have no value for any input. Fill in their settings.")
+    inside = limits.contain(encoded) & ~is_blank
     if not inside.any():
         raise InputError("No candidate lies within the bounds. Widen them.")
     return candidates[inside], encoded[inside]
@@ -186,9 +199,13 @@ def _require_enough(found: int, n: int, what: str) -> None:
         warnings.warn(message, HpsearchWarning, stacklevel=3)
 
 
-def _cautions(model: BaseRegressor, table: pd.DataFrame) -> list[str]:
-    notes = []
-    if model.fits_[0].data.is_flat:
+def _cautions(model: BaseRegressor, table: pd.DataFrame, direction: str) -> list[str]:
+    notes, fit = [], model.fits_[0]
+    if (limit := fit.target_range[direction == "maximize"]) in fit.data.y[fit.kept]:
+        notes.append(
+            f"The target has already reached its limit of {limit:g}, so no experiment can do better."
+        )
+    if fit.data.is_flat:
         notes.append("The target has not varied yet, so these experiments only fill the largest gaps.")
     elif model.q2_ < WEAK_Q2:
         notes.append(
