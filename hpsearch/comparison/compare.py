@@ -10,11 +10,11 @@ from hpsearch.comparison.execution.executor import Executor
 from hpsearch.comparison.execution.store import Store
 from hpsearch.comparison.pipeline import run_comparison, select_and_refit
 from hpsearch.comparison.protocol.dataset import Dataset
-from hpsearch.comparison.protocol.methods import methods_of
+from hpsearch.comparison.protocol.methods import methods_of, named
 from hpsearch.comparison.protocol.plan import ComparisonPlan
 from hpsearch.comparison.result import PARTS, Comparison
 from hpsearch.errors import HpsearchWarning, unknown_name
-from hpsearch.estimators.catalogue import default_model
+from hpsearch.estimators.catalogue import AUTO, default_model, is_automatic
 from hpsearch.search.options import check_budget, seed_of
 from hpsearch.search.storage.address import Storage
 from hpsearch.text.passwords import redact
@@ -57,12 +57,14 @@ def compare(
     Parameters
     ----------
     X : DataFrame or array-like of shape (n_rows, n_inputs)
-        The inputs. A DataFrame may hold numbers, categories and dates.
+        The inputs. A DataFrame may hold numbers, categories and dates. They may have gaps if the automatic
+        model is compared.
     y : array-like of shape (n_rows,)
         The target.
     objectives, samplers, models : list or dict, optional
         Names or objects, or a dict that names them. The defaults are the four main objectives, five
-        samplers, and the default kernel or, for a large table, a scalable model.
+        samplers, and the default kernel or, for a large table, a scalable model. If none of the three is
+        given, "auto" is compared too: the automatic model, one method with its own objective and sampler.
     n_trials : int or None, default 50
         The most evaluations for each search. None leaves each sampler its own default.
     n_repeats : int, default 5
@@ -113,12 +115,15 @@ def compare(
     check_budget(n_trials=n_trials, n_jobs=n_jobs, seed=seed)
     if direction not in (None, *DIRECTIONS):
         raise unknown_name("direction", direction, DIRECTIONS)
-    data = Dataset(X, y, groups, int(seed))
+    models = list(models) if isinstance(models, Iterator) else models
+    has_automatic = includes_automatic(models, objectives, samplers)
+    data = Dataset(X, y, groups, int(seed), allows_gaps=has_automatic)
     limits: list[str] = []
     usual: Sequence[str] = OBJECTIVES
     if models is None:
         models, limits = default_model(data.splits.n_settings, data.table.X.shape[1])
         usual = OBJECTIVES_OF.get(models, usual)
+        models = [AUTO, models] if has_automatic else models
     methods = methods_of(
         models, usual if objectives is None else objectives, SAMPLERS if samplers is None else samplers
     )
@@ -150,6 +155,13 @@ def compare(
     return result
 
 
+def includes_automatic(models: Any, objectives: Any, samplers: Any) -> bool:
+    """Tell whether "auto" is compared. Naming only objectives or samplers asks how to tune a single GP."""
+    if models is None:
+        return objectives is None and samplers is None
+    return any(is_automatic(model) for _, model in named(models))
+
+
 def _cautions(result: Comparison) -> Iterator[str]:
     for reason, runs in result.failures.groupby("reason", sort=False):
         yield f"{counted(len(runs), 'run')} failed, the first of {runs['method'].iloc[0]}. {reason}"
@@ -165,11 +177,13 @@ def _call(plan: ComparisonPlan, direction: str | None, storage: Storage | None) 
     """Return the Python that repeats the comparison. An object appears as its name in angle brackets."""
     arguments = ["X", "y"]
     for part in PARTS:
-        shown = (
+        shown = [
             repr(getattr(m, part)) if isinstance(getattr(m, part), str | None) else f"<{m.names[part]}>"
             for m in plan.methods
-        )
-        arguments.append(f"{part}s=[{', '.join(dict.fromkeys(shown))}]")
+            if part == "model" or not m.is_automatic
+        ]
+        if shown:
+            arguments.append(f"{part}s=[{', '.join(dict.fromkeys(shown))}]")
     options: dict[str, Any] = {
         "n_trials": plan.n_trials,
         "n_repeats": plan.n_repeats,

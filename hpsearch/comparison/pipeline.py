@@ -31,6 +31,11 @@ from hpsearch.search.checkpoints import Checkpointer
 from hpsearch.search.storage.progress import load_progress, save_progress
 from hpsearch.text.wording import counted
 
+GAPS = (
+    "Of the Gaussian processes, only the automatic model learned from rows with a missing input. Every "
+    "method was scored on such rows, with a guess from the other inputs in each gap."
+)
+
 
 @dataclass(frozen=True)
 class RunResults:
@@ -132,6 +137,8 @@ def select_and_refit(
         cuts=results.cuts(),
         limits=limits,
     )
+    if data.table.gaps is not None and not all(method.is_automatic for method in plan.methods):
+        result.protocol = [*result.protocol, GAPS]
     result.direction, result.source, result.command = direction, source, command
     result.data_notes, result.finished = list(data_notes), time.time()
     if result.recommended is not None:
@@ -201,7 +208,10 @@ def _refit(run: Run, results: RunResults, checkpointer: Checkpointer) -> tuple[B
     searched, rows = run.split(data).train, replace(run, max_settings=None).split(data).train
     model = run.estimator(data)
     options = replace(options_of(model), checkpointer=checkpointer)
-    with_fits(model, [fit(spec_of(model), data.table.subset(searched), options)])
+    with_fits(model, [fit(spec_of(model), run.table(data).subset(searched), options)])
+    if len(searched) < len(rows) and run.method.is_automatic:
+        rest = np.setdiff1d(rows, searched)
+        return model.update(*data.take(rest)), np.append(searched, rest)
     if len(searched) < len(rows):
         try:
             return with_options(model, start_from=model.params_, sampler=None).fit(*data.take(rows)), rows
@@ -218,11 +228,17 @@ def _model_notes(run: Run, results: RunResults, n_rows: int) -> list[str]:
             f"The final model leaves out {counted(len(run.outliers), 'gross outlier')}: {data.row_word} "
             f"{listing(data.labels(run.outliers))}. If they are right, compare again with outliers kept."
         )
-    if results.plan.outliers == "auto" and screened < len(data):
+    n_complete = len(data.complete(np.arange(len(data))))
+    n_usable = len(data) if run.method.is_automatic else n_complete
+    if n_usable < len(data):
+        notes.append(
+            f"The final model leaves out {counted(len(data) - n_usable, 'row')} with a missing input."
+        )
+    if results.plan.outliers == "auto" and screened < n_complete:
         notes.append(
             f"Only {screened:,} of the {len(data):,} rows, drawn at random, were checked for outliers."
         )
-    if searched + len(run.outliers) < len(data):
+    if searched + len(run.outliers) < n_usable:
         notes.append(
             f"The final model was tuned on {searched:,} rows, and learns from {n_rows:,} of {len(data):,}."
         )

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from hpsearch.estimators.base import BaseRegressor
 
 PARTS = ("model", "objective", "sampler")
+OWN = "own"
+"""The tables give this as the objective and the sampler of the automatic model."""
 COSTS = ("n_evaluations", "n_gradients", "objective_seconds", "sampler_seconds", "seconds")
 HELD_OUT = ("repeat", "row", "measured", "mean", "lower", "upper")
 
@@ -30,7 +32,8 @@ class Recommendation:
     Attributes
     ----------
     model, objective, sampler : str or None
-        The names of the method's parts. They are None if every run failed.
+        The names of the method's parts. They are None if every run failed. The automatic model's
+        objective and sampler are "own".
     method : str or None
         The method's label in the comparison's tables.
     beats_baselines : bool

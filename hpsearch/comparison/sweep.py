@@ -20,7 +20,7 @@ from hpsearch.comparison.protocol.runs import costs_of, warm_up
 from hpsearch.comparison.result import COSTS
 from hpsearch.errors import HpsearchWarning, InputError, unknown_name
 from hpsearch.estimators.base import BaseRegressor, options_of, spec_of
-from hpsearch.estimators.catalogue import make_model, with_options
+from hpsearch.estimators.catalogue import is_automatic, make_model, with_options
 from hpsearch.estimators.fitted_attributes import with_fits
 from hpsearch.fingerprint import fingerprint
 from hpsearch.models.evaluate import SCORES, evaluate
@@ -67,7 +67,7 @@ def sweep(
         goes to `data` and to `model` if they have a parameter of its name. Any other setting is an option
         of the estimator.
     model : str, kernel, estimator or callable, default "matern52"
-        The model to fit, or a function that returns it.
+        The model to fit, or a function that returns it. "auto" is the automatic model.
     seeds : int or iterable of int, default 10
         How many seeds to use, or which. Each is also the estimator's ``random_state``.
     measure : callable, optional
@@ -224,7 +224,7 @@ class _Models(_Maker):
         known = estimator.get_params(deep=False).keys() - {"outliers", "n_jobs", "storage", "random_state"}
         for setting in options.keys() - known:
             raise unknown_name("setting", setting, sorted({*known, *self.spoken_for, *self.parameters}))
-        if getattr(estimator.set_params(**options), "target_transform", None) == "auto":
+        if estimator.set_params(**options).target_transform == "auto" and not is_automatic(estimator):
             raise InputError("A fit in a sweep is one search: sweep target_transform over None and 'log'.")
         if (start := getattr(estimator, "start_from", None)) is not None:
             estimator.set_params(start_from=start_params(start))  # a file counts by what it holds
@@ -249,7 +249,8 @@ class _Fit:
     def __call__(self, tables: Mapping[str, tuple], checkpointer: Checkpointer) -> Outcome:
         X, y, *test = tables[self.table]
         model = with_options(self.estimator, random_state=self.seed)
-        spec, options, data = spec_of(model), options_of(model), Training.of(X, y)
+        spec, options = spec_of(model), options_of(model)
+        data = Training.of(X, y, allows_gaps=model.allows_gaps)
         warm_up(
             spec,
             data,

@@ -4,6 +4,7 @@ import pandas as pd
 
 MEANINGS = {
     "model": {
+        "auto": "Tries models of many forms, and averages the few that predict best.",
         "rbf": "Expects a very smooth response.",
         "matern52": "Expects a smooth response; the usual first choice.",
         "matern32": "Allows a somewhat rough response.",

@@ -57,6 +57,7 @@ def render(content: ReportContent) -> str:
             version=__version__,
             verdict=sections.verdict(content),
             data=sections.data(content),
+            members=sections.members(content),
             accuracy=sections.accuracy(content),
             drivers=sections.drivers(content),
             methods=sections.methods(content),

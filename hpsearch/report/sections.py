@@ -54,12 +54,19 @@ def data(content: ReportContent) -> Section | None:
 
 
 def _described(name: object, column: pd.Series, role: str) -> Section:
+    column = column.dropna()
     described = {"name": name, "role": role, "distinct": column.nunique()}
     if is_category(column) or pd.api.types.is_bool_dtype(column):
         levels = column.value_counts().index
         return {**described, "values": listing(levels, 4), "typical": cell(levels[0])}
     middle = column.sort_values().iloc[len(column) // 2]
     return {**described, "values": span(column.min(), column.max()), "typical": cell(middle)}
+
+
+def members(content: ReportContent) -> list[Section]:
+    """List what the final model averages, if it is the automatic one."""
+    table = getattr(content.model, "members_", None) if content.has_model else None
+    return [] if table is None else table.to_dict("records")
 
 
 def accuracy(content: ReportContent) -> Section | None:

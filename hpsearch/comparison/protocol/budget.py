@@ -66,9 +66,12 @@ class Sizing:
         return Outcome(details=vars(Allowance(None, self.seconds_per_run)))
 
     def _one_method_per_model(self, data: Dataset) -> list[Method]:
-        """Return the first of each model's methods that it does not refuse."""
+        """Return the first of each model's methods that it does not refuse.
+
+        The automatic model keeps to its time by trying fewer forms, so it takes no rows from the others.
+        """
         probes: dict[str, Method] = {}
-        for method in self.methods:
+        for method in [method for method in self.methods if not method.is_automatic] or self.methods:
             if method.names["model"] not in probes and self._seconds(method, data, MIN_SETTINGS) < math.inf:
                 probes[method.names["model"]] = method
         return list(probes.values())
@@ -83,16 +86,16 @@ class Sizing:
         try:
             model = run.estimator(data)
             spec, options = spec_of(model), options_of(model)
-            warm_up(spec, data.table.take(split.train), options, key=method.key)
+            warm_up(spec, run.table(data).take(split.train), options, key=method.key)
             began, started = time.perf_counter(), clock()
-            found = evaluate(spec, data.table, few, options)
+            found = evaluate(spec, run.table(data), few, options)
             fitted, search = clock(), found.fit.search
             found.fit.forecast(found.test.X)
         except Exception:  # the runs will report it
             return math.inf
         ended = clock()
         slowest = max(step.objective_seconds for step in search.trace.steps) if search else 0.0
-        searching = slowest * (self.n_trials or USUAL_TRIALS)
+        searching = 0.0 if method.is_automatic else slowest * (self.n_trials or USUAL_TRIALS)
         beyond_minimum = max(len(split.test) - MIN_TEST_SETTINGS, 0)  # fewer rows would not save the rest
         scoring = (ended - fitted) / len(few.test) * beyond_minimum * PREDICTIONS_TO_SCORE
         slowness = (time.perf_counter() - began) / max(ended - started, 1e-3)  # the machine may be busy

@@ -1,6 +1,7 @@
 """The table of a comparison is checked once and sent to every worker."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,16 +18,21 @@ MIN_TEST_SETTINGS = 500
 
 
 class Dataset:
-    """`groups` is a label for each row, or the name of a column of `X`, which is then no input."""
+    """`groups` is a label for each row, or the name of a column of `X`, which is then no input.
 
-    def __init__(self, X: Any, y: Any, groups: Any, seed: int) -> None:
+    The automatic model sees `table`, which may have gaps. A single GP sees `filled`, where each holds a
+    guess, and learns only from the complete rows.
+    """
+
+    def __init__(self, X: Any, y: Any, groups: Any, seed: int, *, allows_gaps: bool = False) -> None:
         X, groups = as_pandas(X), as_pandas(groups)
         if isinstance(groups, str):
             if groups not in getattr(X, "columns", ()):
                 raise unknown_name("groups column", groups, getattr(X, "columns", ()))
             X, groups = X.drop(columns=groups), X[groups]
         y = one_target(y, "A comparison")
-        self.table = Training.of(X, y)
+        self.table = Training.of(X, y, allows_gaps=allows_gaps)
+        self.filled = replace(self.table, columns=replace(self.table.columns, allows_gaps=False), gaps=None)
         self.target = "y" if getattr(y, "name", None) is None else str(y.name)
         self.groups = None if groups is None else _group_codes(groups, len(self))
         self.seed = seed
@@ -35,15 +41,21 @@ class Dataset:
         self.splits = Splits(pd.DataFrame(self.table.X), self.groups, seed)
         columns = self.table.columns
         described = (columns.names, columns.kinds, columns.levels, columns.units, self.target, seed)
-        self.key = fingerprint(repr(described), np.ascontiguousarray(self.table.X), self.table.y, self.groups)
+        self.key = fingerprint(
+            repr(described), np.ascontiguousarray(self.table.with_gaps), self.table.y, self.groups
+        )
 
     def __len__(self) -> int:
         return len(self.table.y)
 
     def take(self, rows: Rows) -> tuple[Any, pd.Series]:
         """Return the inputs, as a DataFrame if they came as one, and the target."""
-        columns, X = self.table.columns, self.table.X[rows]
+        columns, X = self.table.columns, self.table.with_gaps[rows]
         return columns.decode(X) if columns.named else X, pd.Series(self.table.y[rows], name=self.target)
+
+    def complete(self, rows: Rows) -> Rows:
+        """Return those of the rows that have every input."""
+        return rows if self.table.gaps is None else rows[~self.table.gaps[rows].any(axis=1)]
 
     def labels(self, rows: Sequence[int]) -> list[str]:
         """Return what the caller calls the rows at these positions."""

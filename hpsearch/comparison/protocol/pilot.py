@@ -39,7 +39,7 @@ class Pilot:
 
     def __call__(self, data: Dataset, checkpointer: Checkpointer) -> Outcome:
         split = data.split(self.repeat, self.max_settings)
-        screened = data.splits.sample(split.train, MAX_SETTINGS)
+        screened = data.splits.sample(data.complete(split.train), MAX_SETTINGS)
         transform, outliers = self._choose(data, screened)
         details = {
             "n_train": len(split.train),

@@ -76,12 +76,15 @@ class ComparisonPlan:
         return Task(self._key(work), work)
 
     def run(self, method: Method, repeat: int | None, pilot: Mapping[str, Any]) -> Task:
-        choices = {"target_transform": pilot["target_transform"], "outliers": tuple(pilot["outliers"])}
+        """The automatic model finds the target's scale itself, unless the user has fixed it."""
+        transform = self.target_transform if method.is_automatic else pilot["target_transform"]
+        choices: dict[str, Any] = {"target_transform": transform, "outliers": tuple(pilot["outliers"])}
         work = Run(method, repeat, self.n_trials, **vars(self.allowance), **choices)
         key = self._key(method.key, repeat, self.n_trials, self.allowance, choices)
         which = "all rows" if repeat is None else f"repeat {repeat}"
+        shown = [method.names["model"]] if method.is_automatic else method.names.values()
         attrs = {"target": self.data.target, **method.names, "repeat": repeat}
-        return Task(key, work, _name(key, self.data.target, *method.names.values(), which), attrs)
+        return Task(key, work, _name(key, self.data.target, *shown, which), attrs)
 
     def _key(self, *parts: object) -> str:
         return fingerprint(self.data.key, repr(parts))

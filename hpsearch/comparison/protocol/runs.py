@@ -13,6 +13,8 @@ from hpsearch.comparison.execution.task import Outcome
 from hpsearch.comparison.protocol.dataset import Dataset
 from hpsearch.comparison.protocol.methods import Method
 from hpsearch.comparison.result import COSTS
+from hpsearch.errors import InputError
+from hpsearch.estimators.auto import AutoGPRegressor
 from hpsearch.estimators.base import BaseRegressor, options_of, spec_of
 from hpsearch.gp.trace import clock
 from hpsearch.models.evaluate import evaluate
@@ -23,7 +25,7 @@ from hpsearch.models.training import Training
 from hpsearch.search.checkpoints import Checkpointer
 from hpsearch.search.options import SearchOptions
 from hpsearch.search.result import Search
-from hpsearch.tables.splits import Split
+from hpsearch.tables.splits import MIN_TRAINING_ROWS, Split
 
 Point = tuple[int, float, float]
 """A point of an anytime curve holds the evaluations and seconds spent, and the held-out RMSE of the best
@@ -52,21 +54,27 @@ class Run:
     outliers: tuple[int, ...] = ()
 
     def __call__(self, data: Dataset, checkpointer: Checkpointer) -> Outcome:
-        split, model = self.split(data), self.estimator(data)
+        split, model, table = self.split(data), self.estimator(data), self.table(data)
+        if len(split.train) < MIN_TRAINING_ROWS and data.table.gaps is not None:
+            raise InputError(
+                "Too few rows have every input. Only the automatic model learns from the others."
+            )
         spec, options = spec_of(model), options_of(model)
-        warm_up(spec, data.table.take(split.train), options, key=self.method.key)
+        warm_up(spec, table.take(split.train), options, key=self.method.key)
         started = time.monotonic()
-        found = evaluate(spec, data.table, split, replace(options, checkpointer=checkpointer))
+        found = evaluate(spec, table, split, replace(options, checkpointer=checkpointer))
         out_of_time = self.timeout is not None and time.monotonic() - started > self.timeout
         scores, search = found.scores | costs_of(found.fit), found.fit.search
         if not np.isfinite(scores["rmse"]):
             return Outcome(failure="Its predictions of the held-out rows are not finite.")
         scales = zip(data.table.columns.names, found.fit.length_scales.tolist(), strict=True)
         details: dict[str, Any] = {"length_scales": dict(scales), "out_of_time": out_of_time}
-        if search is not None:
+        if search is not None and self.method.is_automatic:  # no one trial of its search is the model
+            details["curve"] = [(search.n_evaluations, search.seconds, scores["rmse"])]
+        elif search is not None:
 
             def error_at(params: dict[str, Any]) -> float:
-                return evaluate(spec, data.table, split, replace(options, sampler=None, start=params)).rmse
+                return evaluate(spec, table, split, replace(options, sampler=None, start=params)).rmse
 
             patience = max(search.seconds, CURVE_SECONDS) if self.timeout is None else self.timeout / 4
             curve = _earlier_points(search, error_at, patience) + _last_points(search, scores["rmse"])
@@ -76,15 +84,20 @@ class Run:
 
     def split(self, data: Dataset) -> Split:
         split = data.split(self.repeat, self.max_settings)
-        return Split(np.setdiff1d(split.train, self.outliers), split.test)
+        train = split.train if self.method.is_automatic else data.complete(split.train)
+        return Split(np.setdiff1d(train, self.outliers), split.test)
+
+    def table(self, data: Dataset) -> Training:
+        return data.table if self.method.is_automatic else data.filled
 
     def estimator(self, data: Dataset) -> BaseRegressor:
         """An estimator that asks for a transform keeps it, so that the transform can be compared too."""
         own = getattr(self.method.model, "target_transform", None)
+        is_own = own != "auto" and (own is not None or isinstance(self.method.model, AutoGPRegressor))
         return self.method.estimator(
             n_trials=self.n_trials,
             timeout=self.timeout,
-            target_transform=self.target_transform if own in (None, "auto") else own,
+            target_transform=own if is_own else self.target_transform,
             random_state=data.seed_of(self.repeat),
         )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from hpsearch.comparison.result import Comparison
+from hpsearch.comparison.result import OWN, Comparison
 from hpsearch.comparison.selection.ties import ALPHA, NEGLIGIBLE, VISIBLE
 from hpsearch.models.evaluate import LEVEL
 from hpsearch.report.wording import duration, listing, number, percent
@@ -26,7 +26,9 @@ def headline(result: Comparison) -> str:
             f"No method can be recommended, as every run failed. The first: {result.runs['failure'].iloc[0]}"
         )
     chosen = board[board["method"] == result.recommended].iloc[0]
-    use = f"the {chosen.model} model with the {chosen.objective} objective and the {chosen.sampler} sampler"
+    use = f"the {chosen.model} model"
+    if chosen.sampler != OWN:
+        use += f" with the {chosen.objective} objective and the {chosen.sampler} sampler"
     why = _why(chosen, board)
     unbeaten = baselines[~baselines["beaten"]]
     if unbeaten.empty:
@@ -94,10 +96,12 @@ def protocol(
         f"cross-validation, and was scored only on the rows held out. {together} were held out together."
     )
     budget = "its sampler's default budget" if n_trials is None else counted(n_trials, "evaluation")
-    yield (
-        f"Each search had the same bounds and at most {budget}. Its cost is time on one thread, "
-        "without storage, imports or scoring."
-    )
+    is_automatic = result.leaderboard["sampler"] == OWN
+    if is_automatic.any():
+        yield ("The automatic model has a search of its own, in which each evaluation fits one form.")
+    if not is_automatic.all():
+        yield f"Each {'other ' if is_automatic.any() else ''}search had the same bounds and at most {budget}."
+    yield "The cost of a search is time on one thread, without storage, imports or scoring."
     yield from _preparation(result, row_word)
     yield (
         f"A method ties with the best if its error is within {NEGLIGIBLE:.0%} of it, or within {VISIBLE:.0%} "
@@ -138,13 +142,15 @@ def limits(result: Comparison, n_settings: int, grouped: bool) -> Iterator[str]:
 def _preparation(result: Comparison, row_word: str) -> Iterator[str]:
     n_splits = len(result.splits)
     n_log_transformed = sum(split["target_transform"] == "log" for split in result.splits)
-    if n_log_transformed:
+    is_automatic = result.leaderboard["sampler"] == OWN
+    if n_log_transformed and not is_automatic.all():
+        who = "the single GPs" if is_automatic.any() else "all methods"
         where = (
             "every split"
             if n_log_transformed == n_splits
             else f"{n_log_transformed} of the {n_splits} splits"
         )
-        yield f"In {where}, all methods modelled the logarithm of {result.target}; errors are in its units."
+        yield f"In {where}, {who} modelled the logarithm of {result.target}; errors are in its units."
     outliers = dict.fromkeys(row for split in result.splits for row in split["outliers"])
     if outliers:
         yield (

@@ -109,8 +109,9 @@ def _slice(
     if is_category(X[along]):
         raise InputError(f"{along!r} holds categories, so it has no curve. Use plots.main_effects for it.")
     # A real row, since the medians of the columns need not go together (shares of a whole, for one).
+    # It has no gap, if there is such a row.
     ranks = X[[name for name in X if not is_category(X[name])]].rank(pct=True)
-    central = int(np.argmin((ranks - 0.5).abs().sum(axis=1)))
+    central = int(np.argmin((ranks - 0.5).abs().sum(axis=1) + X.shape[1] * X.isna().sum(axis=1)))
     rows = X.iloc[np.full(N_POINTS, central)].reset_index(drop=True)
     for name, value in at.items():
         rows[name] = value
