@@ -14,7 +14,6 @@ from hpsearch.cli.options import (
     OutliersOption,
     ReadingOptions,
     SeedOption,
-    TransformOption,
     checked_table,
     grouped_options,
 )
@@ -46,14 +45,16 @@ def compare(
     objectives: Annotated[list[str] | None, _names("[default: lml,clml,loo,map]")] = None,
     samplers: Annotated[list[str] | None, _names("[default: gradient,grid,random,tpe,gp]")] = None,
     models: Annotated[
-        list[str] | None, _names("Kernels or scalable models.  [default: by the table's size]")
+        list[str] | None, _names("auto, kernels or scalable models.  [default: auto,matern52]")
     ] = None,
     trials: Annotated[
         int, Option(min=1, max=MAX_TRIALS, metavar="N", help="The most evaluations for each search.")
     ] = 50,
     repeats: Annotated[int, Option(min=1, metavar="N", help="How many held-out splits.")] = 5,
     budget: Annotated[float | None, Option(metavar="SECONDS", help="About how long it may take.")] = None,
-    transform: TransformOption = "auto",
+    transform: Annotated[
+        str, Option(metavar="auto|log|none", help="Whether to model the target's logarithm.")
+    ] = "auto",
     outliers: OutliersOption = "auto",
     maximize: Annotated[
         bool, Option("--maximize", help="Suggest experiments that raise the target.")
@@ -82,19 +83,23 @@ def compare(
     for name in RESULTS:
         refuse_to_overwrite(out / name, data, storage)
     check_folder(out, holds_database=storage is None)
-    table = _table(data, columns, reading, groups)
 
     import hpsearch
+    from hpsearch.comparison.compare import includes_automatic
 
+    lists: dict[str, Any] = {
+        "objectives": _split(objectives),
+        "samplers": _split(samplers),
+        "models": _split(models),
+    }
+    table = _table(data, columns, reading, groups, keep_gaps=includes_automatic(**lists))
     if not note_model_of_other_table(out / MODEL, table["X"], table["y"]):
         note_report_of_other_table(out / REPORT, str(table["y"].name), table["source"])
     if budget is None and len(table["X"].drop_duplicates()) > ROWS_THAT_TAKE_LONG:
         note("A table of this size can take long. Ctrl-C keeps what is done; --budget SECONDS sets a limit.")
     result = hpsearch.compare(
         **table,
-        objectives=_split(objectives),
-        samplers=_split(samplers),
-        models=_split(models),
+        **lists,
         n_trials=trials,
         n_repeats=repeats,
         budget=budget,
@@ -117,10 +122,10 @@ def compare(
 
 
 def _table(
-    data: Path | None, columns: ColumnOptions, reading: ReadingOptions, groups: str | None
+    data: Path | None, columns: ColumnOptions, reading: ReadingOptions, groups: str | None, *, keep_gaps: bool
 ) -> dict[str, Any]:
     if data is not None:
-        check = checked_table(data, columns, reading, groups=groups)
+        check = checked_table(data, columns, reading, groups=groups, keep_gaps=keep_gaps)
         return {
             "X": check.X,
             "y": check.y,

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from hpsearch.structure.result import StructureSelection
     from hpsearch.tables.check import DataCheck
 
+AUTO = "auto"
 OF_THE_STRUCTURE_SEARCH = ("sampler", "n_trials", "storage")
 CONSTRAINT_OF = {
     "basis": "bases",
@@ -60,18 +61,43 @@ class CurveOptions:
         return {name: getattr(self, name) for name in CONSTRAINT_OF if getattr(self, name) is not None}
 
 
+def model_asked_for(name: str | None, curves: CurveOptions, **of_a_single_gp: object) -> str | None:
+    """Return the model's name, or None for the usual single GP, which any option of its own asks for."""
+    given = {**of_a_single_gp, **curves.projection(), "select-structure": curves.select_structure or None}
+    flags = [f"--{option}" for option, value in given.items() if value is not None]
+    if name is None:
+        return None if flags else AUTO
+    if name.lower() == AUTO and flags:
+        raise InputError(
+            f"{flags[0]} is an option of a single GP, and the automatic model makes that choice itself. "
+            "Leave it out, or name a kernel with --model."
+        )
+    return name.lower()
+
+
 def fit_model(
     check: "DataCheck", name: str | None, curves: CurveOptions, options: dict[str, Any]
 ) -> "BaseRegressor":
     from hpsearch.estimators.catalogue import default_model, make_model
 
+    if name == AUTO:
+        return make_model(name, **options, curves=curves.members(check) or None).fit(check.X, check.y)
     if not curves.curve:
         name = name or default_model(*check.X.drop_duplicates().shape)[0]
         return make_model(name, **options).fit(check.X, check.y)
     from hpsearch.estimators.functional import FunctionalGPRegressor
 
+    _refuse_range(options)
     options = options | curves.projection() | ({"kernel": name} if name else {})
     return FunctionalGPRegressor(curves.members(check), **options).fit(check.X, check.y)
+
+
+def _refuse_range(options: dict[str, Any]) -> None:
+    if options.get("target_range"):
+        raise InputError(
+            "With curves or a structure search, only the automatic model takes --target-range. "
+            "Leave it out, or leave out the options of a single GP."
+        )
 
 
 def choose_structure(
@@ -82,6 +108,7 @@ def choose_structure(
 
     if "start_from" in options:
         raise InputError("Give --start-from or --select-structure, not both: each structure starts afresh.")
+    _refuse_range(options)
     of_search = {name: value for name, value in options.items() if name in OF_THE_STRUCTURE_SEARCH}
     of_each_fit = {name: value for name, value in options.items() if name not in of_search}
     fixed = {CONSTRAINT_OF[name]: value for name, value in curves.projection().items()}

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from hpsearch.cli.output import Format, note
+from hpsearch.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,7 +21,11 @@ DataArgument = Annotated[Path, Argument(metavar="DATA", help="A table: CSV, text
 FormatOption = Annotated[Format, Option("--format", help="How results are printed.")]
 SeedOption = Annotated[int, Option("--seed", min=0, max=2**32 - 1, metavar="N", help="The random seed.")]
 TransformOption = Annotated[
-    str, Option(metavar="auto|log|none", help="Whether to model the target's logarithm.")
+    str, Option(metavar="auto|log|sqrt|none", help="The scale on which the target is modelled.")
+]
+TargetRangeOption = Annotated[
+    tuple[str, str] | None,
+    Option(metavar="LOW HIGH", help="Nothing is predicted outside it, as in 0 100, or 0 none for a floor."),
 ]
 OutliersOption = Annotated[str, Option(metavar="auto|keep", help="Whether to set gross outliers aside.")]
 
@@ -81,13 +86,28 @@ def checked_table(
     *,
     groups: str | None = None,
     keep: Sequence[str] = (),
+    keep_gaps: bool = False,
 ) -> "DataCheck":
     """Read the file, check it, and print what was used and what was not."""
     from hpsearch.tables.check import check_file
 
-    check = check_file(path, **vars(columns), groups=groups, keep=keep, **reading.given())
+    check = check_file(
+        path, **vars(columns), groups=groups, keep=keep, keep_gaps=keep_gaps, **reading.given()
+    )
     note(*check.notes)
     return check
+
+
+def target_limits(given: tuple[str, str] | None) -> tuple[float | None, ...] | None:
+    """Read `--target-range`, in which "none" leaves a side open."""
+    if given is None:
+        return None
+    try:
+        return tuple(None if text.lower() == "none" else float(text) for text in given)
+    except ValueError:
+        raise InputError(
+            f"--target-range takes two numbers, as in 0 100 or 0 none; got {' '.join(given)!r}."
+        ) from None
 
 
 def grouped_options(command: Callable[..., None]) -> Callable[..., None]:

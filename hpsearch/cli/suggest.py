@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from hpsearch.cli.fitting import CurveOptions, fit_model
+from hpsearch.cli.fitting import AUTO, CurveOptions, fit_model
 from hpsearch.cli.options import (
     ColumnOptions,
     DataArgument,
@@ -14,9 +14,11 @@ from hpsearch.cli.options import (
     OutliersOption,
     ReadingOptions,
     SeedOption,
+    TargetRangeOption,
     TransformOption,
     checked_table,
     grouped_options,
+    target_limits,
 )
 from hpsearch.cli.output import Format, note, show
 from hpsearch.errors import InputError
@@ -44,10 +46,11 @@ def suggest(
     bounds: Annotated[list[str] | None, Option(metavar="NAME=RANGE", help=BOUNDS_HELP)] = None,
     step: Annotated[list[str] | None, Option(metavar="NAME=SIZE", help=STEP_HELP)] = None,
     sums: Annotated[list[str] | None, Option("--sum", metavar="A,B", help=SUM_HELP)] = None,
-    model: Annotated[str | None, Option(metavar="NAME", help="A kernel or a scalable model.")] = None,
+    model: Annotated[str, Option(metavar="NAME", help="auto, a kernel or a scalable model.")] = AUTO,
     acquisition: Annotated[str, Option(metavar="NAME", help="ei, gp-ucb, rgp-ucb or irgp-ucb.")] = "ei",
     level: Annotated[float, Option(metavar="SHARE", help="The level of the intervals.")] = 0.95,
     transform: TransformOption = "auto",
+    target_range: TargetRangeOption = None,
     outliers: OutliersOption = "auto",
     seed: SeedOption = 0,
     format: FormatOption = Format.TABLE,
@@ -62,12 +65,15 @@ def suggest(
         raise InputError("Say which way is better: give either --maximize or --minimize.")
     ranges = _pairs("--bounds", bounds or ())
     steps = {name: _number(text) for name, text in _pairs("--step", step or ())}
-    check = checked_table(data, columns, reading)
+    model, limits = model.lower(), target_limits(target_range)
+    check = checked_table(data, columns, reading, keep_gaps=model == AUTO)
 
     from hpsearch.experiments.suggest import suggest
 
     options = {"target_transform": None if transform == "none" else transform, "outliers": outliers}
-    fitted = fit_model(check, model, CurveOptions(), {**options, "random_state": seed})
+    fitted = fit_model(
+        check, model, CurveOptions(), {**options, "target_range": limits, "random_state": seed}
+    )
     table = suggest(
         check.X,
         direction="maximize" if maximize else "minimize",

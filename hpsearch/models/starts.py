@@ -1,6 +1,7 @@
 """Where a search starts from: a model, a study, a dict, or a file that holds one of them."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,14 @@ def start_params(start_from: Any, study: str | None = None) -> dict[str, Any]:
     if len(by_target) > 1:
         raise InputError("start_from has several targets: pass one of its estimators_.")
     return params_from(by_target[0] if is_stored else start_from)
+
+
+def for_a_single_gp(params: dict[str, Any]) -> dict[str, Any]:
+    """Take each of the automatic model's values from the heaviest member that has it."""
+    members = [re.fullmatch(r"[^[]+?: (.+)", name, re.DOTALL) for name in params]
+    if not all(members):
+        return params
+    return {match[1]: params[match[0]] for match in reversed(members) if match}
 
 
 def _is_archive(source: str) -> bool:

@@ -108,12 +108,14 @@ def best_params(study: Any) -> dict[str, Any]:
             "Start from the `params` of the trial you prefer."
         )
     try:
-        return study.best_params
+        params = study.best_params
     except ValueError:
         raise InputError(
             f"Study {study.study_name!r} has no complete trial to start from, "
             "or none that meets its constraints."
         ) from None
+    # Each trial of the automatic model is a whole fit. The first is a plain GP, whose values suit any model.
+    return study.trials[0].user_attrs.get("params", params) if list(params) == ["form"] else params
 
 
 def memory_study(

@@ -5,10 +5,11 @@ import optuna
 import pandas as pd
 import pytest
 
-from hpsearch import GPRegressor, load, problems
+from hpsearch import AutoGPRegressor, GPRegressor, load, problems
 from hpsearch.estimators import catalogue
 
 X, y = problems.example(50)
+SINGLE = ("--model", "matern52")
 
 
 @pytest.fixture(autouse=True)
@@ -21,14 +22,54 @@ def test_the_model_is_the_one_that_python_fits(run):
     status, out, err = run("fit", "runs.csv", "--target", "YIELD", "--out", "new/m.npz")
     assert status == 0 and "Using all 50 rows" in err
     assert "Q2" in out and out.splitlines()[-1].split()[0] == "stirring"
-    expected = GPRegressor(target_transform="auto").fit(X, y).predict(X)
+    expected = AutoGPRegressor().fit(X, y).predict(X)
     np.testing.assert_allclose(load("new/m.npz").predict(X), expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "option", ["--objective map", "--sampler gradient", "--trials 40", "--model matern52"]
+)
+def test_an_option_of_a_single_gp_asks_for_one(run, option):
+    assert run("fit", "runs.csv", *option.split()).status == 0
+    assert type(load("model.npz")) is GPRegressor
+
+
+def test_the_members_and_the_honest_accuracy_are_printed(run):
+    out, model = run("fit", "runs.csv", "--model", "AUTO").out, load("model.npz")
+    assert all(words in out for words in model.members_["member"])
+    assert f"Q2 {model.q2_:.4f}" in out and model.q2_ < model.loo_q2_
+    found = json.loads(run("fit", "runs.csv", "--format", "json").out)
+    assert found["members"] == model.members_.to_dict("records")
+    assert [found[key] for key in ("q2", "rmse", "accuracy_method")] == pytest.approx(model.accuracies_[0])
+
+
+@pytest.mark.parametrize("model", [(), SINGLE])
+@pytest.mark.parametrize(("given", "kept"), [("0 100", (0, 100)), ("-5 none", (-5, None))])
+def test_a_target_range_reaches_the_model(run, model, given, kept):
+    assert run("fit", "runs.csv", *model, "--target-range", *given.split()).status == 0
+    assert tuple(load("model.npz").target_range) == kept
+
+
+def test_rows_with_gaps_count_for_the_automatic_model_alone(run):
+    X.assign(time=X["time"].mask(X.index % 10 == 1)).join(y).to_csv("runs.csv", index=False)
+    assert "Using 45 of 50 rows" in run("fit", "runs.csv", *SINGLE).err
+    assert "Kept 5 rows with a missing or infinite value in 'time'" in run("fit", "runs.csv").err
+    assert load("model.npz").training_data()[0]["time"].isna().sum() == 5
+
+
+@pytest.mark.parametrize("start", ["first.npz", "first.db"])
+@pytest.mark.parametrize("first", [(), SINGLE])
+@pytest.mark.parametrize("second", [(), SINGLE])
+def test_either_kind_of_model_starts_from_either(run, start, first, second):
+    run("fit", "runs.csv", *first, "--out", "first.npz", "--storage", "first.db")
+    assert run("fit", "runs.csv", *second, "--start-from", start).status == 0
+    assert load("model.npz").q2_ > 0.9
 
 
 def test_the_logarithm_is_chosen_unless_turned_off(run):
     X.assign(rate=np.exp(y / 8)).to_csv("runs.csv", index=False)
-    assert json.loads(run("fit", "runs.csv", "--format", "json").out)["target_transform"] == "log"
-    assert run("fit", "runs.csv", "--transform", "none").status == 0
+    assert json.loads(run("fit", "runs.csv", *SINGLE, "--format", "json").out)["target_transform"] == "log"
+    assert run("fit", "runs.csv", *SINGLE, "--transform", "none").status == 0
     assert load("model.npz").target_transform_ is None
 
 
@@ -58,7 +99,7 @@ def test_options_reach_the_model_and_the_study(run):
 
 @pytest.mark.parametrize("start", ["first.npz", "first.db", "sqlite:///first.db"])
 def test_a_start_from_an_earlier_fit_needs_next_to_no_search(run, start):
-    plain = ["fit", "runs.csv", "--transform", "none", "--outliers", "keep"]
+    plain = ["fit", "runs.csv", *SINGLE, "--transform", "none", "--outliers", "keep"]
     run(*plain, "--out", "first.npz", "--storage", "first.db")
     assert run(*plain, "--start-from", start, "--sampler", "random", "--trials", 2).status == 0
     assert load("model.npz").objective_value_ == pytest.approx(load("first.npz").objective_value_)
@@ -66,7 +107,8 @@ def test_a_start_from_an_earlier_fit_needs_next_to_no_search(run, start):
 
 def test_a_large_table_gets_a_scalable_model_and_is_told_so(run, monkeypatch):
     monkeypatch.setattr(catalogue, "MAX_ROWS_FOR_EXACT", 40)
-    assert "approximate model 'local'" in run("fit", "runs.csv").err
+    assert "approximate model" not in run("fit", "runs.csv").err
+    assert "approximate model 'local'" in run("fit", "runs.csv", "--objective", "map").err
     assert type(load("model.npz")).__name__ == "LocalGPRegressor"
 
 
@@ -88,6 +130,13 @@ def test_a_curve_is_a_pattern_or_a_range(run, spectra, columns):
     assert model.curves == {"nir": [f"nm_{i}" for i in range(6)]} and model.q2_ > 0.99
     assert (model.basis, model.dimension) == ("pca", 1)
     assert run("predict", "model.npz", "spectra.csv").out.count("\n") == 31
+
+
+def test_the_automatic_model_takes_curves(run, spectra):
+    assert run("fit", "spectra.csv", "--curve", "nir=nm_*").status == 0
+    model = load("model.npz")
+    assert isinstance(model, AutoGPRegressor) and model.q2_ > 0.99
+    assert list(model.relevance().index) == ["nir", "idle"]
 
 
 def test_selecting_the_structure_reports_a_held_out_score(run, spectra):
@@ -115,6 +164,12 @@ def test_selecting_the_structure_reports_a_held_out_score(run, spectra):
         ("--study a", "--start-from"),
         ("--basis pca", "applies to curves"),
         ("--curve time", "--curve takes"),
+        ("--model auto --sampler tpe", "--sampler is an option of a single GP"),
+        ("--model auto --select-structure", "--select-structure is an option of a single GP"),
+        ("--target-range low 5", "takes two numbers"),
+        ("--target-range 5 0", "target_range"),
+        ("--target-range 0 5", "outside the target_range"),
+        ("--target-range 0 100 --select-structure", "only the automatic model takes"),
     ],
 )
 def test_bad_input_is_refused_and_nothing_is_written(run, tmp_path, options, message):

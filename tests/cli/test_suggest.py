@@ -33,6 +33,16 @@ def test_candidates_are_shown_with_their_line_and_other_columns(run, data, tmp_p
     assert row["yield_mean"] == pytest.approx(1, abs=0.05)
 
 
+def test_rows_with_gaps_count_and_the_range_is_kept(run, data):
+    table = pd.read_csv(data)
+    table.loc[[2, 5], "temp"], table.loc[7, "gas"] = np.nan, np.nan
+    table.to_csv(data, index=False)
+    done = run("suggest", data, "--maximize", "--target-range", "none", 1.02, "--format", "json")
+    assert "Using all 25 rows" in done.err
+    assert all(isinstance(row["temp"], int) and row["yield_upper"] <= 1.02 for row in json.loads(done.out))
+    assert "Using 22 of 25 rows" in run("suggest", data, "--maximize", "--model", "rbf").err
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -163,6 +163,13 @@ def best_params(connection: Connection, study: int, direction: str) -> dict[str,
     return {name: json_to_distribution(text).to_external_repr(value) for _, name, value, text in params}
 
 
+def first_attr(connection: Connection, study: int, key: str) -> Any:
+    """Return a user attribute from the earliest trial that has it, or None."""
+    rows = TRIAL_ATTRS.c
+    query = select(rows.value_json).where(rows.trial_id.in_(_trial_ids(study)), rows.key == key)
+    return json.loads(connection.scalar(query.order_by(rows.trial_id).limit(1)) or "null")
+
+
 def _infeasible_trials(connection: Connection, study: int) -> set[int]:
     """Return the ids of the trials that break a constraint. Optuna reads them, in both of its formats."""
     from optuna.trial import create_trial
