@@ -274,9 +274,10 @@ def test_a_search_starts_from_an_earlier_model(model, source, tmp_path):
     assert_usable(started, FEW, tmp_path)
 
 
-def test_a_study_of_forms_is_no_start(model):
+def test_a_study_of_forms_is_a_start_but_the_name_of_one_is_not(model):
+    assert AutoGPRegressor(start_from=model.study_).fit(X, y).q2_ == pytest.approx(model.q2_, abs=0.02)
     with pytest.raises(InputError, match="the model or its file"):
-        AutoGPRegressor(start_from=model.study_).fit(X, y)
+        AutoGPRegressor(start_from=model.study_.best_params).fit(X, y)
 
 
 def test_a_start_with_other_columns_is_harmless(model):
