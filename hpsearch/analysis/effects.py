@@ -11,6 +11,7 @@ from hpsearch.analysis.probe import Probe
 from hpsearch.checks import require_count, require_level
 from hpsearch.errors import unknown_name
 from hpsearch.gp.problem import Array
+from hpsearch.models.columns import UNSEEN
 from hpsearch.models.result import FitResult
 
 LEADING = 12
@@ -68,6 +69,7 @@ def _curves(
 def _grid(probe: Probe, j: int, n_points: int) -> Array:
     seen, counts = np.unique(probe.values[:, j], return_counts=True)
     if probe.columns.categorical[j]:
+        seen, counts = seen[seen != UNSEEN], counts[seen != UNSEEN]  # a gap is no category
         return seen[np.sort(np.argsort(-counts, kind="stable")[:n_points])]
     return seen if len(seen) <= 2 else np.linspace(seen[0], seen[-1], n_points)
 

@@ -15,7 +15,8 @@ def model():
     rng = np.random.default_rng(0)
     X["gas"] = rng.choice(["air", "argon"], 60)
     X["day"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 99, 60), "D")
-    return AutoGPRegressor((0, 100)).fit(X.mask(rng.random(X.shape) < 0.04), y + 5 * (X["gas"] == "argon"))
+    y += 5 * (X["gas"] == "argon")
+    return AutoGPRegressor((0, 100)).fit(X.mask(np.eye(*X.shape, dtype=bool)), y)
 
 
 PLOTS = {
@@ -38,7 +39,7 @@ def test_it_is_drawn(model, name):
 
 
 def test_a_gap_is_no_category(model):
-    assert sorted(model.main_effects("gas")["value"]) == ["air", "argon"]
+    assert list(model.main_effects("gas")["value"]) == ["air", "argon"]
 
 
 def test_the_drivers_are_found(model):
