@@ -67,6 +67,7 @@ class AutoGPRegressor(BaseRegressor):
 
     stored_as = "auto"
     allows_gaps = True
+    metric = "leave-one-out RMSE, charged for tuning"
     curves: Mapping[str, Any] | None
 
     members_: PerTarget[pd.DataFrame] = PerTarget(

@@ -50,6 +50,8 @@ class BaseRegressor(Surrogate, RegressorMixin, BaseEstimator):
     """The model file knows the estimator by this name."""
 
     allows_gaps: ClassVar[bool] = False
+    metric: ClassVar[str | None] = None
+    """This names the values of the estimator's study, if they are not its objective's."""
 
     kernel: Any = "matern52"
     inference: Any = "exact"
@@ -400,7 +402,7 @@ def spec_of(model: BaseRegressor) -> Spec:
 
 def options_of(model: BaseRegressor, start: Mapping[str, Any] | None = None) -> SearchOptions:
     """Return how an estimator searches. A file in `start_from` is read here, unless `start` replaces it."""
-    objective = objectives.make(model.objective)
+    objective, name = objectives.make(model.objective), type(model).__name__
     return SearchOptions(
         model.sampler,
         model.n_trials,
@@ -411,7 +413,8 @@ def options_of(model: BaseRegressor, start: Mapping[str, Any] | None = None) -> 
         seed_of(model.random_state),
         start_params(model.start_from) if start is None else start,
         model.storage,
-        f"{type(model).__name__} / {getattr(objective, 'name', type(objective).__name__)}",
+        name if model.metric else f"{name} / {getattr(objective, 'name', type(objective).__name__)}",
+        metric=model.metric,
     )
 
 

@@ -35,6 +35,8 @@ class SearchOptions:
     """A caller that stores the study itself gives this in place of `storage`."""
     start_is_tuned: bool = False
     """Whether `start` is so good that it takes the place of the default start, and of any restart."""
+    metric: str | None = None
+    """The dashboard calls the values of a stored study by this name."""
 
     def __post_init__(self) -> None:
         check_budget(**{name: getattr(self, name) for name in _BUDGET_RULES})

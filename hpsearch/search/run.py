@@ -101,7 +101,7 @@ def _checkpointer(
     )
     key = fingerprint(identity, repr((sampler, budget, options.seed, sorted(options.start.items()))))
     name = " / ".join(filter(None, [options.name, sampler if is_named else "custom"]))
-    return open_checkpointer(options.storage, name, key, direction=problem.direction)
+    return open_checkpointer(options.storage, name, key, direction=problem.direction, metric=options.metric)
 
 
 def _evaluate_once(problem: Problem, theta: Array, trace: Trace) -> None:

@@ -66,6 +66,16 @@ def test_either_kind_of_model_starts_from_either(run, start, first, second):
     assert load("model.npz").q2_ > 0.9
 
 
+def test_the_stored_study_says_what_it_holds(run):
+    run("fit", "runs.csv", "--storage", "s.db")
+    storage = optuna.storages.RDBStorage("sqlite:///s.db")
+    study = optuna.load_study(study_name="AutoGPRegressor", storage=storage)
+    assert study.metric_names == ["leave-one-out RMSE, charged for tuning"]
+    assert set(load("model.npz").members_["member"]) <= {trial.user_attrs["words"] for trial in study.trials}
+    assert AutoGPRegressor(start_from=study).fit(X, y).q2_ > 0.9
+    storage.engine.dispose()
+
+
 def test_the_logarithm_is_chosen_unless_turned_off(run):
     X.assign(rate=np.exp(y / 8)).to_csv("runs.csv", index=False)
     assert json.loads(run("fit", "runs.csv", *SINGLE, "--format", "json").out)["target_transform"] == "log"

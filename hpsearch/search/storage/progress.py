@@ -35,6 +35,7 @@ def open_checkpointer(
     fingerprint: str,
     attrs: Mapping[str, Any] | None = None,
     direction: str = "minimize",
+    metric: str | None = None,
 ) -> Iterator[Checkpointer]:
     """Link a search to its study in the database at `storage`, a URL or the path of an SQLite file.
 
@@ -42,7 +43,7 @@ def open_checkpointer(
     Another process that opens the same study waits here, and then finds it finished.
     """
     with Database(storage) as database, database.lock(f"{name} {fingerprint}"):
-        name = database.claim(name, fingerprint, attrs, [direction])
+        name = database.claim(name, fingerprint, attrs, [direction], [metric] if metric else None)
         yield Checkpointer(load_progress(database, name), partial(save_progress, database, name), name)
 
 
