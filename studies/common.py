@@ -24,11 +24,12 @@ CREDITS = (
 )
 
 
-def options(name: str, description: str | None) -> argparse.ArgumentParser:
+def options(name: str, description: str | None, out: str = "") -> argparse.ArgumentParser:
     """The options every study takes. Add your own, then call `parse_args`."""
     parser = argparse.ArgumentParser(f"python -m studies.{name}", description=description)
     parser.add_argument("--quick", action="store_true", help="a tiny version, to see that it runs")
-    parser.add_argument("--out", type=Path, help=f"default: dashboards/{name}, or results/{name} if --quick")
+    out = out or f"default: dashboards/{name}"
+    parser.add_argument("--out", type=Path, help=f"{out}, or results/{name} if --quick")
     parser.add_argument("--data", type=Path, help="the folder of real tables; see dashboards/README.md")
     parser.set_defaults(name=name)
     return parser

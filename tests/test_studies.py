@@ -8,9 +8,13 @@ import runpy
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy.stats import norm
+
+from studies.automatic import measure, protocol
 
 SCRIPTS = sorted((Path(__file__).parents[1] / "studies").glob("*.py"))
 
@@ -40,6 +44,17 @@ class Page:
     def figure(self, column, *labels):
         (figure,) = self.figures(column, *labels)
         return figure
+
+
+def check_accuracy(page):
+    assert page.figure("RMSE ratio", "GPRegressor") < 1.15
+    assert page.figure("RMSE ratio", "best peer") == page.figure("RMSE ratio", "ExtraTrees") < 0.9
+    assert page.cells("CRPS ratio", "ExtraTrees") == [""]
+    assert page.cells("tool") == ["ExtraTrees"]  # Peers that did not run have no figures.
+    assert 85 < page.figure("coverage", "AutoGPRegressor", "all") <= 100
+    assert page.figure("time ratio", "50") > 0
+    assert page.figure("AutoGPRegressor", "Griewank") < page.figure("TabPFN", "Griewank") == 0.512
+    assert page.figure("GPRegressor", "Branin") == approx(9.1, rel=0.15)
 
 
 def check_defaults(page):
@@ -149,3 +164,37 @@ def test_quick_run(name, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "argv", [name, "--quick", "--out", str(tmp_path / "out")])
     runpy.run_module(f"studies.{name}", run_name="__main__", alter_sys=True)
     globals()[f"check_{name}"](Page((tmp_path / "out" / "README.md").read_text("utf-8")))
+
+
+def replicated_table():
+    settings = pd.DataFrame({"dose": np.arange(40.0), "kind": list("ab") * 20})
+    return pd.concat([settings] * 2, ignore_index=True).assign(y=np.sin(np.arange(80)))
+
+
+@pytest.mark.parametrize(("size", "trained"), [(10, 10), (300, 30)])
+def test_a_split_keeps_replicates_together(size, trained):
+    case = protocol.split_by_setting("table", replicated_table(), size, 0)
+    assert (len(case.y), len(case.y_test)) == (2 * trained, 80 - 2 * trained)
+    assert set(case.X["dose"]).isdisjoint(case.X_test["dose"])
+
+
+def test_scores_of_a_known_distribution():
+    measured, mean = np.array([0.0, 0.0, 3.0]), np.array([0.0, 0.0, 0.0])
+    scores = protocol.score(measured, mean, np.tile(norm.ppf(protocol.LEVELS), (3, 1)))
+    exact = measured * (2 * norm.cdf(measured) - 1) + 2 * norm.pdf(measured) - np.pi**-0.5
+    assert scores["crps"] == approx(exact.mean(), rel=0.01)
+    assert scores["rmse"] == approx(3**0.5)
+    assert [scores[name] for name in ("coverage", "value low", "value high")] == approx([2 / 3, 1, 0])
+
+
+def test_a_stored_peer_runs_again_only_on_other_rows_or_in_another_version():
+    def run(table, stored):
+        case = protocol.split_by_setting("table", table, 10, 0)
+        return pd.DataFrame(measure.peer_scores([case], ["ExtraTrees"], stored))
+
+    table = replicated_table()
+    stored = run(table, pd.DataFrame())
+    assert stored["rmse"].count() == 1
+    assert run(table, stored).empty
+    assert len(run(table.assign(y=table["y"] + 1), stored)) == 1
+    assert len(run(table, stored.assign(version="older"))) == 1
