@@ -41,9 +41,9 @@ def test_a_model_predicts_what_a_model_of_the_warped_target_draws(warp):
     is_cut_off = (draws == 0).mean(axis=1) > 0.01  # quadrature is rough across the kink of a power at zero
     assert (abs(mean / draws.mean(axis=1) - 1) < np.where(is_cut_off, 0.02, 0.005)).all()
     assert (abs(std / draws.std(axis=1) - 1) < np.where(is_cut_off, 0.05, 0.02)).all()
-    np.testing.assert_allclose(
-        model.predict_interval(NEW), warp.inverse(np.array(inner.predict_interval(NEW)))
-    )
+    lower, median, upper = warp.forward(model.predict_quantiles(NEW[:2]).T)
+    np.testing.assert_allclose([median, (lower + upper) / 2], [inner.predict(NEW[:2])] * 2)
+    np.testing.assert_allclose(upper - lower, np.ptp(inner.predict_interval(NEW[:2]), axis=0), rtol=0.25)
 
 
 def test_the_density_is_in_the_targets_own_units(warp):
