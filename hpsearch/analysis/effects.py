@@ -61,7 +61,7 @@ def _curves(
         grid = _grid(probe, j, n_points)
         mean = probe.predictions(probe.moved(rows, j, value) for value in grid).mean(axis=1)
         reach = ndtri(0.5 + level / 2) * _std_of_average(probe, j, grid, rows) * np.array([[0], [-1], [1]])
-        band = warp.inverse(warp.forward(mean) + shift + reach * warp.slope(mean))
+        band = warp.inverse(warp.forward(mean) + shift + reach * warp.slope(mean)).clip(*probe.believable)
         values = probe.columns.decode(probe.moved(rows[np.zeros(len(grid), int)], j, grid))[name]
         yield pd.DataFrame(dict(zip(COLUMNS, [name, fit.data.target, values, *band], strict=True)))
 

@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 
 from hpsearch.analysis.collinearity import find_groups
+from hpsearch.gp.forecast import margin_of
 from hpsearch.gp.linalg.threads import threads_for
 from hpsearch.gp.observations import sample_of
 from hpsearch.gp.problem import Array
@@ -31,6 +32,9 @@ class Probe:
         constant = self.columns.spanning(self.values).constant
         self.varies = np.array([not constant[positions].all() for positions in self._positions])
         self.variance = 0.0 if fit.data.is_flat else float(fit.data.y[fit.kept].var())
+        seen, (low, high) = fit.data.y[fit.kept], fit.target_range
+        margin = margin_of(seen) or np.inf
+        self.believable = max(seen.min() - margin, low), min(seen.max() + margin, high)
         self.cost = fit.posterior.cost(len(self.values))
         compared = self.values[sample_of(len(self.values), MAX_ROWS_COMPARED)]
         eligible = ~self.columns.spanning(compared).constant & np.isin(self.columns.names, list(fit.scalars))
@@ -92,7 +96,7 @@ class Probe:
             for first in remaining:
                 batch = [first, *islice(remaining, CELLS_AT_ONCE // first.size)]
                 parts.append(self.fit.posterior.mean(np.vstack(batch)).reshape(len(batch), -1))
-        return self.fit.warp.inverse(np.concatenate(parts))
+        return self.fit.warp.inverse(np.concatenate(parts)).clip(*self.believable)
 
     def posterior(self, rows: Array) -> tuple[Array, Array]:
         """Return the predictions and their covariance without noise, to first order under a warp."""

@@ -9,8 +9,9 @@ from hpsearch.gp.parameters import Array
 from hpsearch.gp.warps.base import NODES, WEIGHTS, Warp
 
 SCORES = np.linspace(-8.0, 8.0, 33)
-SURE_SHARE = 0.5  # of the training targets' deviation: a GP that is less sure than that may not leave them
+SURE_SHARE = 0.25  # of the training targets' deviation: a GP that is less sure than that may not leave them
 SURE_REACH = 6.0
+MAX_ALLOWANCES = 1e4  # however sure it is, a warp may carry a GP only so far
 TINY = np.finfo(float).tiny
 
 
@@ -35,17 +36,18 @@ class Component:
 
         Between the rows a GP can swing far wider than anything measured, and a warp blows that up. So it is
         held within the measured range of the targets to either side, unless it is sure. That allowance
-        grows with the distance `beyond` the inputs' ranges.
+        grows with the distance `beyond` the inputs' ranges, in the target's own units.
         """
         z, std = warp.forward(seen), np.sqrt(variance)
-        margin = np.ptp(seen) * (1 + 10 / len(seen))
-        edges = np.array([seen.min() - margin, seen.max() + margin])
-        admitted = warp.admits(edges)
-        low, high = np.where(admitted, warp.forward(np.where(admitted, edges, seen[0])), [-np.inf, np.inf])
-        low, high = low - 3 * beyond * np.ptp(z), high + 3 * beyond * np.ptp(z)
+        margin = margin_of(seen)
+        allowance = margin + 3 * beyond * np.ptp(seen)
+        low, high = _edges(warp, seen, allowance)
         trust = np.exp(-variance / max(SURE_SHARE**2 * z.var(), TINY)) if margin else np.ones(len(mean))
-        floor = low - trust * ((low - mean).clip(0.0) + SURE_REACH * std)
-        ceiling = high + trust * ((mean - high).clip(0.0) + SURE_REACH * std)
+        floor = low - trust * (low - mean + SURE_REACH * std).clip(0.0)
+        ceiling = high + trust * (mean + SURE_REACH * std - high).clip(0.0)
+        if margin and not warp.is_identity:
+            lowest, highest = _edges(warp, seen, MAX_ALLOWANCES * allowance)
+            floor, ceiling = np.maximum(floor, lowest), np.minimum(ceiling, highest)
         # Far from the data a log-normal's mean is set by values no one could measure, and explodes.
         return cls(warp, mean, std, np.minimum(variance + lacking, z.var()), floor, ceiling)
 
@@ -64,6 +66,21 @@ class Component:
     def deviation(self) -> Array:
         found = self.warp.deviation(self.mean.clip(self.floor, self.ceiling), self.std**2, self.expectation)
         return found if self.warp.is_identity else np.minimum(found, np.ptp(self.at(SCORES[[0, -1]]), axis=1))
+
+
+def margin_of(seen: Array) -> float:
+    """Return how far beyond these targets a prediction among their rows is believable."""
+    return float(np.ptp(seen) * (1 + 10 / len(seen)))
+
+
+def _edges(warp: Warp, seen: Array, allowance: Array) -> tuple[Array, Array]:
+    """Return the ends of the targets' range, so much widened, on the modelled scale."""
+
+    def image(edge: Array, otherwise: float) -> Array:
+        admitted = warp.admits(edge)
+        return np.where(admitted, warp.forward(np.where(admitted, edge, seen[0])), otherwise)
+
+    return image(seen.min() - allowance, -np.inf), image(seen.max() + allowance, np.inf)
 
 
 @dataclass(frozen=True)

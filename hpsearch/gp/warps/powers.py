@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from hpsearch.checks import finite
 from hpsearch.gp.parameters import Array
-from hpsearch.gp.warps.base import Warp
+from hpsearch.gp.warps.base import Warp, with_deviations
 
 MAX_EXPONENT = 300.0
 
@@ -47,7 +47,8 @@ class Log(Warp):
         return expectation * np.sqrt(np.expm1(variance.clip(max=MAX_EXPONENT)))
 
     def covariance(self, joint: Array, expectation: Array, deviation: Array) -> Array:
-        return np.outer(expectation, expectation) * np.expm1(joint.clip(max=MAX_EXPONENT))
+        is_moderate = joint.diagonal().max() < MAX_EXPONENT
+        return with_deviations(np.expm1(joint) if is_moderate else joint, deviation)
 
 
 class Power(Warp):
