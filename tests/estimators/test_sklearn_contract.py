@@ -8,11 +8,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from hpsearch import FunctionalGPRegressor, GPRegressor, kernels, problems
+from hpsearch import AutoGPRegressor, FunctionalGPRegressor, GPRegressor, kernels, problems
 
 
 @pytest.mark.filterwarnings("ignore::hpsearch.HpsearchWarning")
-@parametrize_with_checks([GPRegressor(), FunctionalGPRegressor()])
+@parametrize_with_checks([AutoGPRegressor(), GPRegressor(), FunctionalGPRegressor()])
 def test_estimator_checks(estimator, check):
     check(estimator)
 

@@ -19,6 +19,8 @@ KERNELS = {name: k.make(name) for name in k.BY_NAME} | {
     "sum": k.RBF() + k.Linear() + 2.0,
     "product": 3.0 * k.Periodic(columns=[0]) * k.RationalQuadratic(),
     "nested": (k.RBF().on([0]) + k.Polynomial(3).on([1])) * (k.Matern12() + k.Constant()),
+    "anova, one length scale": k.ANOVA(k.RBF(), ard=False, total_weight=2.0),
+    "anova, some columns": k.ANOVA(columns=[2, 0]) + k.Matern32(),
     "blocks": k.Additive(k.Separable(k.Matern32()), blocks=[[0, 1], [2]]),
 }
 every_kernel = pytest.mark.parametrize("name", KERNELS)
