@@ -70,7 +70,10 @@ class GPRegressor(BaseRegressor):
     Attributes
     ----------
     q2_ : float
-        The share of the target's variance that leave-one-out predictions explain.
+        About the share of the target's variance that predictions of new settings explain. It allows for the
+        tuning, and for rows that nearly repeat.
+    loo_q2_ : float
+        The plain leave-one-out figure, which both of those flatter.
     params_ : dict
         The parameters of the best trial.
     length_scales_ : ndarray of shape (n_inputs,)
