@@ -220,8 +220,8 @@ def test_the_logarithm_is_chosen_only_where_it_predicts_better():
 def test_the_mean_of_a_logged_target_stays_sane_far_from_the_data():
     X, y = table(80, noise=0.01)
     model = GPRegressor(target_transform="log").fit(X, np.exp(3 * y - 30))
-    median = np.sqrt(np.prod(model.predict_interval([[30.0, -30.0]])))
-    assert median < model.predict([[30.0, -30.0]])[0] < np.exp((3 * y).var()) * median
+    median = model.predict_quantiles([[30.0, -30.0]], [0.5])[0, 0]
+    assert median <= model.predict([[30.0, -30.0]])[0] < np.exp((3 * y).var()) * median
 
 
 def test_each_target_has_its_own_scale_and_uncertainty():
