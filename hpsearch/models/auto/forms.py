@@ -26,6 +26,7 @@ MAX_INPUTS = 20
 """Forms with several parameters an input see at most this many, if the others hardly matter."""
 MAX_ROTATED_INPUTS = 60
 MAX_INDICATORS = 40
+N_PLAIN_INPUTS = 4
 IDLE_SHARE = 0.02
 N_COMPONENTS = 14
 NOTABLE_BEND = 1.5
@@ -182,7 +183,9 @@ class Forms:
             view.width <= MAX_ROTATED_INPUTS and len(gp.a) < 4 * view.width
         ):  # too few rows to tell which are idle
             return view
-        kept = np.sort(np.array(list(scales))[order[: min(max(count + 2, 8), MAX_ROTATED_INPUTS)]]).tolist()
+        steepest = np.array(list(scales))[order[: min(max(count + 2, 8), MAX_ROTATED_INPUTS)]]
+        # Among so many, a search can switch off an input whose effect has no trend.
+        kept = np.union1d(steepest, probes.plainly_relevant(view.inputs)[:N_PLAIN_INPUTS]).tolist()
         return view.then(Subset(kept), f"the {len(kept)} inputs that matter most", len(kept))
 
     def _of_curves(self) -> Iterator[Form]:

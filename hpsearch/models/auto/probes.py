@@ -142,6 +142,13 @@ def marginal_strengths(inputs: Inputs) -> Array:
     return np.where(inputs.categorical, np.inf, np.where(inputs.extent > 0, strengths, -1.0))
 
 
+def plainly_relevant(inputs: Inputs) -> NDArray[np.intp]:
+    """Return the numeric inputs that show more on their own than chance would, the strongest first."""
+    chi_squares = np.where(inputs.categorical, 0.0, marginal_strengths(inputs)) * 12 / len(inputs.y) ** 3
+    clear = np.count_nonzero(chi_squares > 2 * np.log(len(chi_squares)) + 12)
+    return np.argsort(-chi_squares)[:clear]
+
+
 def curves_in(inputs: Inputs) -> dict[str, list[str]]:
     """Return the long runs of columns each of which nearly repeats the one before, as a spectrum's do."""
     usable = (inputs.extent > 0) & ~inputs.categorical
