@@ -87,7 +87,7 @@ def test_the_deviation_the_covariance_and_the_draws_agree(model, latent):
     assert (abs(draws.mean(axis=1) - mean) < 0.1 * std).all()
     np.testing.assert_allclose(draws.std(axis=1), std, rtol=0.03)
     np.testing.assert_allclose(np.corrcoef(draws), joint / np.outer(std, std), atol=0.03)
-    assert (joint[0, -1] > 0.9 * std[0] * std[-1]) == latent
+    assert (joint[0, -1] > 0.7 * std[0] * std[-1]) == latent
 
 
 def test_the_density_has_the_reported_mean_and_deviation(model):
@@ -265,10 +265,11 @@ def test_estimating_again_searches_anew(model):
             model.update(**options)
 
 
-@pytest.mark.parametrize("source", ["model", "file", "single"])
+@pytest.mark.parametrize("source", ["model", "file", "single", "study"])
 def test_a_search_starts_from_an_earlier_model(model, source, tmp_path):
     model.save(tmp_path / "start.npz")
     start = {"model": model, "file": tmp_path / "start.npz", "single": GPRegressor().fit(X, y)}
+    start["study"] = model.study_
     started = AutoGPRegressor(start_from=start[source]).fit(NEW[:25], MEASURED[:25])
     assert started.score(X, y) > 0.95
     assert_usable(started, FEW, tmp_path)

@@ -34,8 +34,8 @@ def test_without_shrinkage_the_weights_have_the_least_error(seed):
         tol=1e-12,
     )
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(stack, "SHRINKAGE_ROWS", 0.0)
-        patch.setattr(stack, "MIN_WEIGHT", 0.0)
+        for name in ("SHRINKAGE_ROWS", "DAMPING", "SHARE_BY_ERROR", "MIN_WEIGHT"):
+            patch.setattr(stack, name, 0.0, raising=False)
         np.testing.assert_allclose(weights(errors), best.x, atol=1e-4)
 
 
