@@ -38,6 +38,14 @@ def test_it_is_drawn(model, name):
     assert all(np.isfinite([*axes.get_xlim(), *axes.get_ylim()]).all() for axes in figure.axes)
 
 
+@pytest.mark.parametrize("plot", [plots.held_out, plots.sorted_predictions])
+def test_plain_leave_one_out_predictions_are_labelled(model, plot):
+    def titles(source):
+        return "".join(plot(source).axes[0].get_title(place) for place in ("left", "center"))
+
+    assert titles(model).startswith("Leave-one-out") and not titles(model.loo())
+
+
 def test_a_gap_is_no_category(model):
     assert list(model.main_effects("gas")["value"]) == ["air", "argon"]
 

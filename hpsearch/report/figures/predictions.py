@@ -80,6 +80,7 @@ def held_out(predictions: "pd.DataFrame | Surrogate", *, target: str = "") -> Fi
     scatter, bars = figure.subplots(1, 2, width_ratios=[1.25, 1])
     keys = draw_against_measured(scatter, table, target)
     keys.append((_draw_coverage(bars, coverage_by_level(table)), "Promised: 95%"))
+    _say_if_left_out(scatter, predictions)
     legend(figure, keys, loc="outside lower center", ncols=4, handletextpad=0.4)
     return figure
 
@@ -132,6 +133,7 @@ def sorted_predictions(predictions: "pd.DataFrame | Surrogate", *, target: str =
     (line,) = axes.plot(shown["rank"], shown["mean"], color=INK, linewidth=1.2, zorder=4)
     keys = _draw_points(axes, shown["rank"], shown["measured"], _inside(shown))
     axes.set(xlabel="Rows, from the lowest prediction to the highest", ylabel=label(target) or "Value")
+    _say_if_left_out(axes, predictions)
     legend(figure, [(line, "Predicted"), (band, "95% interval"), *keys], loc="outside lower center", ncols=4)
     return figure
 
@@ -198,6 +200,11 @@ def _table_of(source: "pd.DataFrame | Surrogate", target: str) -> tuple[pd.DataF
     if source.empty:
         raise InputError("The table of predictions has no rows.")
     return source.reset_index(drop=True), target
+
+
+def _say_if_left_out(axes: Axes, source: "pd.DataFrame | Surrogate") -> None:
+    if not isinstance(source, pd.DataFrame):
+        axes.set_title("Leave-one-out, which the tuning flatters", color=GREY, size=8, weight="normal")
 
 
 def _inside(table: pd.DataFrame) -> pd.Series:
