@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hpsearch
-from hpsearch import GPRegressor, InputError
+from hpsearch import AutoGPRegressor, GPRegressor, InputError
 from hpsearch.cli import main
 from hpsearch.text import wording
 
@@ -39,7 +39,7 @@ def test_a_comparison_refuses_an_exact_model_that_could_not_take_all_rows(tmp_pa
 
 
 def test_running_out_of_memory_ends_in_a_message(monkeypatch, tmp_path, capsys):
-    monkeypatch.setattr(GPRegressor, "fit", lambda *_: np.empty(2**58))
+    monkeypatch.setattr(AutoGPRegressor, "fit", lambda *_: np.empty(2**58))
     X.join(y).to_csv(tmp_path / "table.csv", index=False)
     with pytest.raises(SystemExit, match="2"):
         main(["fit", str(tmp_path / "table.csv"), "--out", str(tmp_path / "model.npz")])

@@ -45,6 +45,7 @@ import json, sys
 import hpsearch as h
 import own
 from hpsearch.estimators.catalogue import with_options
+from hpsearch.models.auto.selection import FormProblem
 from hpsearch.search import run
 
 driven, driver = [], run._driver
@@ -53,8 +54,13 @@ def counting(*given):
     return lambda trace: driven.append(1) or drive(trace)
 run._driver = counting
 
+# The automatic model replays a stored search, so what counts there is whether a form is tuned.
+tuned, evaluate = [], FormProblem.evaluate
+FormProblem.evaluate = lambda *given: tuned.append(1) or evaluate(*given)
+
 X, y = h.problems.example(n=24)
 MODELS = {
+    "auto": (h.AutoGPRegressor(), {"target_range": (0, 100)}),
     "gp": (h.GPRegressor(), {"mean": "zero"}),
     "kpls": (h.KPLSRegressor(refine=True), {"n_components": 1}),
     "subspace": (h.SubspaceGPRegressor(n_trials=3), {"eta": 2}),
@@ -69,9 +75,10 @@ MODELS = {
 }
 
 def outcome(model, y=y, **options):
-    driven.clear()
+    work = tuned if isinstance(model, h.AutoGPRegressor) else driven
+    work.clear()
     model = with_options(model, storage="studies.db", outliers="keep", **options).fit(X, y)
-    return {"searched": bool(driven), "predicted": model.predict(X[:3] + 0.1).tolist()}
+    return {"searched": bool(work), "predicted": model.predict(X[:3] + 0.1).tolist()}
 
 found = {name: {"same": outcome(model)} for name, (model, _) in MODELS.items()}
 for name, (model, options) in MODELS.items() if sys.argv[1:] else ():
