@@ -129,6 +129,10 @@ AWKWARD = {
     "one input": (X[["a"]], y),
     "a line without noise": (X[["a"]][:20], 2 * X["a"][:20]),
     "only categories": (SITES, y + 9 * (SITES["site"] == "q")),
+    "levels without noise": (
+        SITES.assign(dose=np.arange(40) % 4, lid=np.arange(40) % 3 == 0),
+        SITES["site"].map({"p": 0.1, "q": 0.7, "r": 0.73, "s": 1.0, "t": 1.0}),
+    ),
     "one category": (SITES[["site"]], y),
     "a label for each row": (X[:20].assign(c=[f"run {i}" for i in range(20)]), y[:20]),
 }

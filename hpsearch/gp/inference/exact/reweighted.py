@@ -16,6 +16,7 @@ from hpsearch.gp.observations import Observations
 from hpsearch.gp.problem import Array
 
 DEGREES_OF_FREEDOM = 4.0
+MIN_STARTING_NOISE = 1e-6
 IGNORED_NOISE = 1e4  # of the target's variance
 
 
@@ -43,7 +44,11 @@ class Reweighted(Exact):
         )
         if setup.searches:
             first = fit_single_start(model, rows, setup)
-            model, rows = model.started_at(first.params), reweighted(first)
+            # Noise that was only just enough to factorise may not be with other weights.
+            noise_ratio = max(first.params["noise_ratio"], MIN_STARTING_NOISE)
+            free = {p.name for p in model.parameters if not p.fixed}
+            start = first.params | ({"noise_ratio": noise_ratio} if "noise_ratio" in free else {})
+            model, rows = model.started_at(start), reweighted(first)
         loss = ExactLoss(model, setup.objective, rows)
 
         def posterior(theta: Array, latest: object) -> Posterior:
