@@ -41,6 +41,8 @@ def without_outliers(fit: FitResult, refit: Callable[[list[int]], FitResult]) ->
     for _ in range(ROUNDS):  # a large outlier can hide a smaller one
         if not (more := _suspects(trial)):
             break
+        if len(np.unique(trial.setting[~np.isin(trial.kept, more)])) < 2:  # nothing would be left to judge by
+            break
         suspects = sorted(suspects + more)
         trial = refit(suspects)
     notes = []

@@ -133,6 +133,7 @@ AWKWARD = {
         SITES.assign(dose=np.arange(40) % 4, lid=np.arange(40) % 3 == 0),
         SITES["site"].map({"p": 0.1, "q": 0.7, "r": 0.73, "s": 1.0, "t": 1.0}),
     ),
+    "one row unlike the others": (pd.DataFrame({"a": X.index == 1}), y + 90 * (X.index == 1)),
     "one category": (SITES[["site"]], y),
     "a label for each row": (X[:20].assign(c=[f"run {i}" for i in range(20)]), y[:20]),
 }
@@ -345,6 +346,11 @@ def test_a_timeout_leaves_a_model_and_says_so(rows, tmp_path):
     assert len(hurried.study_.trials) == 1
     assert any("time ran out" in note for note in hurried.notes_)
     assert_usable(hurried, FEW, tmp_path)
+
+
+def test_a_timeout_before_all_rows_were_reached_says_so(monkeypatch):
+    monkeypatch.setattr(selection, "MAX_FORM_SETTINGS", 30)
+    assert any("learned from only" in note for note in AutoGPRegressor(timeout=1e-4).fit(X, y).notes_)
 
 
 def test_a_search_cut_short_is_finished_with_more_time(model, tmp_path):

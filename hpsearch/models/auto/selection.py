@@ -76,6 +76,8 @@ class Stacking(Selection):
         stacked.notes += problem.notes
         if not problem.is_complete:
             stacked.notes.append(f"The time ran out after {len(problem.members)} forms had been tried.")
+            if (n_seen := max(len(member.rows) for member in members)) < len(problem.kept):
+                stacked.notes.append(f"The model learned from only {n_seen:,} of the rows.")
         return replace(stacked, search=found, params=params, objective_value=found.best_value)
 
     def update(self, spec: Spec, old: FitResult, data: Training, outliers: list[int]) -> FitResult:
