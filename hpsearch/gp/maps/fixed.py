@@ -90,6 +90,26 @@ class ShiftedLogs(InputMap):
         return by_feature
 
 
+class Shapes(InputMap):
+    """In each row, each of the `curves` loses its own mean and scale: the standard normal variate."""
+
+    def __init__(self, curves: Sequence[list[int]]) -> None:
+        self.curves = list(curves)
+
+    def transform(self, X: Array) -> Array:
+        Z = X.copy()
+        for columns in self.curves:
+            centred = X[:, columns] - X[:, columns].mean(axis=1, keepdims=True)
+            deviation = centred.std(axis=1, keepdims=True)
+            Z[:, columns] = centred / np.where(
+                deviation > 1e-12 * np.abs(X[:, columns[:1]]), deviation, np.inf
+            )
+        return Z
+
+    def features(self, inputs: Inputs) -> Inputs:
+        return replace(super().features(inputs), kinds=inputs.kinds)
+
+
 class Indicators(InputMap):
     """Each column in `columns` gains a feature that is 1 between its `lows` and `highs`, and else 0.
 

@@ -12,7 +12,7 @@ from hpsearch.gp.inputs import Inputs
 from hpsearch.gp.kernels import ANOVA, RBF, Kernel, Linear, Matern12, Matern32, Matern52, Periodic
 from hpsearch.gp.kernels.warped import WarpedInputs
 from hpsearch.gp.maps import Curves, InputMap
-from hpsearch.gp.maps.fixed import Indicators, MapChain, ShiftedLogs, Subset
+from hpsearch.gp.maps.fixed import Indicators, MapChain, Shapes, ShiftedLogs, Subset
 from hpsearch.gp.noise import ConstantNoise, VaryingNoise
 from hpsearch.gp.problem import Array
 from hpsearch.gp.warps import Log, Warp
@@ -33,13 +33,13 @@ NOTABLE_BEND = 1.5
 JUMP_STATISTIC = 9.0
 DECISIVE_NATS = 10.0
 HEAVY_KURTOSIS = 3.3
-TUNED_SHARE_OF_WEIGHTS = 0.05
 MAX_SETTINGS_FOR_STEPS = 150
 """With more rows than this, so rough a form is slow and earns no weight."""
 CONTENDING = 1.1
 HOPEFUL = 1.6
 """A form is followed up if its error is within this factor of the best so far."""
 ADDITIVE = "additive, with some interactions"
+ROUGH = "smooth and rough at once"
 TWO_SCALES = "smooth, with finer detail"
 
 
@@ -112,15 +112,18 @@ NAMES = (
     "logarithms",
     "additive in logarithms",
     "additive and smooth",
+    "additive and rough",
     "two scales",
     "varying noise",
     "steps",
     "censored",
     "heavy tails",
     "multiscale",
+    "multiscale as measured",
     "curves",
     "slopes of curves",
     "curvatures of curves",
+    "shapes of curves",
 )
 
 
@@ -141,6 +144,8 @@ class Forms:
         self.errors = errors
         self.inputs, self.fits, self.y, self.target_range = inputs, fits, y, target_range
         self.given_warp, self.curves = warp, probes.curves_in(inputs) if curves is None else curves
+        self.base = "smooth"
+        """The later forms build on this one."""
         self.outdated: set[str] = set()
         """These forms lack a structure that the data has shown beyond doubt, and get no weight."""
 
@@ -148,8 +153,7 @@ class Forms:
         view = self._first_view()
         first = view.form("smooth", Matern52(), "smooth")
         yield replace(first, n_restarts=int(view.width <= MAX_INPUTS))
-        yield from self._of_curves()
-        view = self._narrowed(view)
+        view = self._narrowed((yield from self._of_curves(view)))
         if not view.numeric:
             yield from self._of_categories(view)
             return
@@ -172,7 +176,7 @@ class Forms:
 
     def _narrowed(self, view: View) -> View:
         """Leave out the inputs that the first fit all but switched off, if there are too many."""
-        gp = self._gp("smooth")
+        gp = self._gp(self.base)
         scales = gp.length_scales()
         rates = np.array([(view.inputs.deviation[j] / scale) ** 2 for j, scale in scales.items()])
         order = np.argsort(-rates)
@@ -188,14 +192,22 @@ class Forms:
         kept = np.union1d(steepest, probes.plainly_relevant(view.inputs)[:N_PLAIN_INPUTS]).tolist()
         return view.then(Subset(kept), f"the {len(kept)} inputs that matter most", len(kept))
 
-    def _of_curves(self) -> Iterator[Form]:
-        for name, derivative in zip(NAMES[-3:], range(3), strict=True) if self.curves else ():
-            view = self._projected(
-                View(self.inputs, warp=self.given_warp or Warp()),
-                derivative,
-                "by_index" if derivative else "by_group",
-            )
-            yield view.form(name, Linear() + RBF() if derivative else Matern52(), "smooth")
+    def _of_curves(self, first: View) -> Generator[Form, None, View]:
+        """Return the view of the curves that predicts best."""
+        if not self.curves:
+            return first
+        whole = View(self.inputs, warp=first.warp)
+        shapes = Shapes(list(Curves(self.curves, dimension=0).bind(self.inputs).groups.values()))
+        yield self._projected(whole, 0, "by_group").form("curves", Matern52(), "smooth")
+        yield self._projected(whole, 1, "by_group").form("slopes of curves", Matern52(), "smooth")
+        views = {
+            "curvatures of curves": self._projected(whole, 2, "by_index"),
+            "shapes of curves": self._projected(whole.then(shapes, "each curve standardised"), 0, "by_index"),
+        }
+        for name, view in views.items():
+            yield view.form(name, Matern52(), "smooth")
+        self.base = min((self.base, *views), key=self.errors.__getitem__)
+        return views.get(self.base, first)
 
     def _projected(self, view: View, derivative: int, distance: str) -> View:
         lengths = Curves(self.curves, dimension=0).bind(self.inputs).groups
@@ -206,10 +218,10 @@ class Forms:
         )
         what = ("", "the slopes of ", "the curvatures of ")[derivative]
         words = f"principal components of {what}{listed(lengths, str)}"
-        return view.then(curves.bind(self.inputs), words)
+        return view.then(curves.bind(view.inputs), words)
 
     def _of_categories(self, view: View) -> Iterator[Form]:
-        view = self._with_target_scale(view, "smooth")
+        view = self._with_target_scale(view, self.base)
         yield view.form("additive", ANOVA(), ADDITIVE)
         yield self._by_level(view).form("scales", Matern52(), "smooth")
         yield view.form("varying noise", ANOVA(total_weight=1.0), ADDITIVE, noise=VaryingNoise())
@@ -217,7 +229,7 @@ class Forms:
 
     def _seasons(self, view: View) -> Generator[Form, None, bool]:
         """Return whether a cycle is beyond doubt. The other forms could not carry it past the last row."""
-        gp = self._gp("smooth")
+        gp = self._gp(self.base)
         scales = gp.length_scales()
         rough = sorted(view.numeric, key=lambda j: scales[j] / view.inputs.deviation[j])[:3]
         is_noise = gp.noise_variance > 0.3 * gp.observations.y.var()
@@ -233,37 +245,37 @@ class Forms:
         yield view.form(
             "changing season", Linear(ard=False) + Matern52() + cycle * slow, f"{words} that changes"
         )
-        if min(map(self._loss, ("season", "changing season"))) > self._loss("smooth") - DECISIVE_NATS:
+        if min(map(self._loss, ("season", "changing season"))) > self._loss(self.base) - DECISIVE_NATS:
             return False
-        self.outdated.add("smooth")
+        self.outdated.add(self.base)
         return True
 
     def _jump(self, view: View) -> Generator[Form, None, View]:
         """Return the view that the later forms build on, which has the side of a jump if there is one."""
-        gp = self._gp("smooth")
-        if len(view.maps) != len(self.fits["smooth"].input_map.maps):  # type: ignore[attr-defined]
+        gp = self._gp(self.base)
+        if len(view.maps) != len(self.fits[self.base].input_map.maps):  # type: ignore[attr-defined]
             return view
         j, place, statistic = probes.likeliest_jump(gp, view.inputs, gp.precision)
         if statistic < min(JUMP_STATISTIC + np.log(len(gp.a) * view.width), len(gp.a) / 3):
             return view
         side = Indicators([j], np.array([place]), np.array([np.finfo(float).max]))
         stepped = view.then(side, f"a jump at {view.inputs.names[j]} = {place:.4g}", 3.0)
-        yield self._after("smooth", stepped.form("jump", Matern52(), "smooth"))
-        if self._loss("jump") > self._loss("smooth") - DECISIVE_NATS - np.log(len(gp.a) * view.width):
+        yield self._after(self.base, stepped.form("jump", Matern52(), "smooth"))
+        if self._loss("jump") > self._loss(self.base) - DECISIVE_NATS - np.log(len(gp.a) * view.width):
             return view
         self.outdated |= set(self.fits) - {"jump"}
+        self.base = "jump"
         return stepped
 
     def _scales(self, view: View) -> Generator[Form, None, View]:
         """Return the view with the inputs' scales and the target's, each given the other."""
-        before = "jump" if self.outdated else "smooth"
         if view.width > MAX_INPUTS or not view.inputs.has_curvature[view.numeric].any():
-            scaled = self._with_target_scale(view, before)
+            scaled = self._with_target_scale(view, self.base)
             if scaled is not view:
-                yield self._after(before, scaled.form("scales", Matern52(), "smooth"))
+                yield self._after(self.base, scaled.form("scales", Matern52(), "smooth"))
             return scaled
         kernel, name = WarpedInputs(Matern52(), view.ranges), "input scales"
-        yield self._after(before, view.form(name, kernel, "smooth"))
+        yield self._after(self.base, view.form(name, kernel, "smooth"))
         if (warped := self._with_target_scale(view, name)) is not view:
             yield self._after(name, warped.form(name := "scales", kernel, "smooth"))
         bends = bends_of(self.fits[name])
@@ -290,12 +302,18 @@ class Forms:
                 yield scaled.form(
                     "additive and smooth", ANOVA(RBF()) + Matern52(), "additive, with a smooth remainder"
                 )
+                rough = scaled.form(
+                    "additive and rough", ANOVA(Matern32()), "additive and rough", noise=noise
+                )
+                yield self._after("additive", rough)
             yield self._by_level(logs).form("two scales", RBF() + Matern32(), TWO_SCALES)
             yield self._by_level(scaled).form("varying noise", RBF() + Matern32(), TWO_SCALES, noise=noise)
-            multiscale = scaled.form(
-                "multiscale", Matern52() + Matern32() + Matern12(), "smooth and rough at once"
-            )
+            multiscale = scaled.form("multiscale", Matern52() + Matern32() + Matern12(), ROUGH)
             yield multiscale
+            if self._is_within("multiscale", 1.0):
+                yield replace(
+                    view.form("multiscale as measured", multiscale.spec.kernel, ROUGH), n_restarts=1
+                )
         if len(self.inputs.y) <= MAX_SETTINGS_FOR_STEPS:
             yield scaled.form("steps", ANOVA(Matern12(), ard=False, total_weight=2.0), "rough in each input")
         yield from self._robust(scaled, view, "additive")
@@ -329,11 +347,7 @@ class Forms:
         z = self.fits[judge].standardised_residuals
         if np.nanmean(z**4) > HEAVY_KURTOSIS * np.nanmean(z**2) ** 2:
             kernel = Matern52() + Matern32() if view.width <= MAX_INPUTS else Matern52()
-            # A row's residual sets its weight, and so reaches its neighbours' leave-one-out errors.
-            charged = replace(scaled, n_tuned=scaled.n_tuned + TUNED_SHARE_OF_WEIGHTS * len(view.inputs.y))
-            yield charged.form(
-                "heavy tails", kernel, "smooth; noise with heavy tails", inference=HeavyTails()
-            )
+            yield scaled.form("heavy tails", kernel, "smooth; noise with heavy tails", inference=HeavyTails())
 
     def _by_level(self, view: View) -> View:
         """Give each category a length scale, so that those which act alike can share their rows."""

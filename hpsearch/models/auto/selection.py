@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from hpsearch.errors import InputError
 from hpsearch.gp.forecast import Forecast
 from hpsearch.gp.inference import Exact, Inference, Local, Sparse
+from hpsearch.gp.inference.exact.reweighted import HeavyTails
 from hpsearch.gp.inference.limits import max_exact_rows
 from hpsearch.gp.kernels.warped import WarpedInputs
 from hpsearch.gp.maps import Curves, InputMap
@@ -43,6 +44,7 @@ RETUNING_TRIALS = 6
 N_EXTREMES = 10
 N_INDUCING = 1024
 NOTABLE_NOISE_SLOPE = 0.5
+TUNED_PER_DISCOUNTED_ROW = 2.0
 MIN_SETTINGS = 6
 AGAIN = "smooth, allowing for outliers and gaps"
 GROWN = ("best form on all rows", "second form on all rows", "third form on all rows")
@@ -291,7 +293,7 @@ class FormProblem(Problem):
             # Values that are given are not counted as tuned, but these were.
             result = replace(result, params=dict(stored["params"]), notes=list(stored["notes"]))
         self._fits[name] = result = replace(result, search=None)
-        n_tuned = form.n_tuned + len(result.params)
+        n_tuned = form.n_tuned + len(result.params) + _n_reweighted(form, result)
         self.members[name] = Member(name, _in_words(form, result), result, rows, form.spec.inference, n_tuned)
         squares = self._errors_of(member := self.members[name]) ** 2
         self._values[name] = float(np.sqrt(np.average(squares, weights=self._shares())) * charge(member))
@@ -366,6 +368,15 @@ def _keeping_gap_noise(data: Training, old: StackedFit) -> Training:
     assert noisy.noise_variance is not None
     pairs = zip(keys(data), noisy.noise_variance, strict=True)
     return replace(data, noise_variance=np.array([before.get(key, variance) for key, variance in pairs]))
+
+
+def _n_reweighted(form: Form, result: FitResult) -> float:
+    """A row's residual sets its neighbours' weights, which flatters its own leave-one-out error."""
+    if not isinstance(form.spec.inference, HeavyTails):
+        return 0.0
+    gp: Any = result.gp
+    extra = gp.observations.noise
+    return TUNED_PER_DISCOUNTED_ROW * float(np.sum(extra / (extra + gp.noise_variance + gp.jitter)))
 
 
 def _in_words(form: Form, result: FitResult) -> str:

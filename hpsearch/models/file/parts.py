@@ -19,7 +19,7 @@ from hpsearch.gp.inference.exact.reweighted import Censored, HeavyTails
 from hpsearch.gp.inputs import Inputs
 from hpsearch.gp.kernels.warped import WarpedInputs
 from hpsearch.gp.maps.curves import ProjectedCurve
-from hpsearch.gp.maps.fixed import Grouping, Indicators, MapChain, Rotation, ShiftedLogs, Subset
+from hpsearch.gp.maps.fixed import Grouping, Indicators, MapChain, Rotation, Shapes, ShiftedLogs, Subset
 from hpsearch.gp.parameters import Parameter
 from hpsearch.gp.part import Part
 from hpsearch.gp.warps.shifted_log import ShiftedLog
@@ -70,6 +70,7 @@ PARTS: dict[str, tuple[type, str]] = {
     "chain": (MapChain, "maps"),
     "subset": (Subset, "positions"),
     "shifted_logs": (ShiftedLogs, "ranges bends"),
+    "shapes": (Shapes, "curves"),
     "indicators": (Indicators, "columns lows highs dropped"),
     "grouping": (Grouping, "groups"),
     "constant_noise": (noise.ConstantNoise, f"{_NOISE} variance nugget"),
