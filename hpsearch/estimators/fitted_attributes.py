@@ -308,9 +308,10 @@ class FittedAttributes:
         """Return one target's title, main figures and parameters, as text."""
         (fit,), (accuracy,) = self.fits_, self.accuracies_
         scale = "" if fit.warp.is_identity else f" (of the {fit.warp.words})"
+        signal = f"signal sd {fit.gp.signal_variance**0.5:.4g}, " if fit.is_one_gp else ""
         figures = [
             f"Q2 {accuracy.q2:.4f}, RMSE {accuracy.rmse:.4g} ({accuracy.method})",
-            f"signal sd {fit.gp.signal_variance**0.5:.4g}, noise sd {fit.gp.noise_variance**0.5:.4g}{scale}",
+            f"{signal}noise sd {fit.gp.noise_variance**0.5:.4g}{scale}",
         ]
         size = f"{len(fit.kept):,} rows, {self.n_features_in_} inputs"
         return f"{type(self).__name__} for {fit.data.target}: {size}", figures, self._details(fit)

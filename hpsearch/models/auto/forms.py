@@ -1,7 +1,7 @@
 """The forms that the automatic model tries, in order. Each may build on the fits of those before it."""
 
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Generator, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,25 +11,25 @@ from hpsearch.gp.inference.exact.reweighted import Censored, HeavyTails
 from hpsearch.gp.inputs import Inputs
 from hpsearch.gp.kernels import ANOVA, RBF, Kernel, Linear, Matern12, Matern32, Matern52, Periodic
 from hpsearch.gp.kernels.warped import WarpedInputs
-from hpsearch.gp.maps import Curves, InputMap
-from hpsearch.gp.maps.fixed import Indicators, MapChain, Shapes, ShiftedLogs, Subset
+from hpsearch.gp.maps import Curves
+from hpsearch.gp.maps.fixed import Indicators, Shapes, ShiftedLogs
 from hpsearch.gp.noise import ConstantNoise, VaryingNoise
 from hpsearch.gp.problem import Array
 from hpsearch.gp.warps import Log, Warp
 from hpsearch.models.auto import probes
+from hpsearch.models.auto.views import (
+    MAX_INPUTS,
+    Form,
+    View,
+    bends_of,
+    by_level,
+    narrowed,
+    projected,
+    screened,
+)
+from hpsearch.models.auto.words import bends_in_words
 from hpsearch.models.result import FitResult
-from hpsearch.models.spec import Spec
-from hpsearch.text.wording import listed
 
-MAX_SCREENED_INPUTS = 200
-MAX_INPUTS = 20
-"""Forms with several parameters an input see at most this many, if the others hardly matter."""
-MAX_ROTATED_INPUTS = 60
-MAX_INDICATORS = 40
-N_PLAIN_INPUTS = 4
-IDLE_SHARE = 0.02
-N_COMPONENTS = 14
-NOTABLE_BEND = 1.5
 JUMP_STATISTIC = 9.0
 DECISIVE_NATS = 10.0
 HEAVY_KURTOSIS = 3.3
@@ -41,58 +41,6 @@ HOPEFUL = 1.6
 ADDITIVE = "additive, with some interactions"
 ROUGH = "smooth and rough at once"
 TWO_SCALES = "smooth, with finer detail"
-
-
-@dataclass(frozen=True)
-class View:
-    """The table through some maps, and the target through a warp."""
-
-    inputs: Inputs
-    maps: tuple[InputMap, ...] = ()
-    warp: Warp = Warp()  # noqa: RUF009
-    words: tuple[str, ...] = ()
-    n_tuned: float = 0.0
-    """This many numbers were taken from the target to make it."""
-
-    def then(self, one: InputMap, words: str = "", n_tuned: float = 0.0) -> "View":
-        features = replace(one.features(self.inputs), normalize=self.inputs.normalize)
-        return View(features, (*self.maps, one), self.warp, (*self.words, words), self.n_tuned + n_tuned)
-
-    @property
-    def numeric(self) -> list[int]:
-        return self.inputs.varying(self.inputs.positions(None))
-
-    @property
-    def width(self) -> int:
-        return int(np.count_nonzero(self.inputs.extent))
-
-    @property
-    def ranges(self) -> Array:
-        return np.array([self.inputs.X.min(axis=0), self.inputs.X.max(axis=0)])
-
-    def form(self, name: str, kernel: Kernel, words: str, **parts: Any) -> "Form":
-        spec = Spec(kernel, MapChain(self.maps), warps=(self.warp,), normalize=self.inputs.normalize, **parts)
-        of_target = "" if self.warp.is_identity else f"{self.warp.words} of the target"
-        return Form(
-            name,
-            spec,
-            "; ".join(filter(None, [words, *self.words, of_target])),
-            self.n_tuned,
-            self.inputs.names,
-        )
-
-
-@dataclass(frozen=True)
-class Form:
-    name: str
-    spec: Spec
-    words: str
-    n_tuned: float
-    """This counts what was tuned before its own search."""
-    features: Sequence[str]
-    n_restarts: int = 0
-    start: Mapping[str, Any] | None = None
-    """Its search begins at these values of an earlier fit, which spares it a poorer optimum."""
 
 
 NAMES = (
@@ -141,8 +89,8 @@ class Forms:
         curves: Mapping[str, Any] | None,
     ) -> None:
         """`y` holds the targets of the whole table. A `warp` is the user's, and then the only one."""
-        self.errors = errors
-        self.inputs, self.fits, self.y, self.target_range = inputs, fits, y, target_range
+        self.inputs, self.y, self.target_range = inputs, y, target_range
+        self.fits, self.errors = fits, errors
         self.given_warp, self.curves = warp, probes.curves_in(inputs) if curves is None else curves
         self.base = "smooth"
         """The later forms build on this one."""
@@ -150,10 +98,12 @@ class Forms:
         """These forms lack a structure that the data has shown beyond doubt, and get no weight."""
 
     def __iter__(self) -> Iterator[Form]:
-        view = self._first_view()
+        view = View(self.inputs, warp=self.given_warp or Warp())
+        view = screened(projected(view, self.curves, 0, "by_index") if self.curves else view)
         first = view.form("smooth", Matern52(), "smooth")
         yield replace(first, n_restarts=int(view.width <= MAX_INPUTS))
-        view = self._narrowed((yield from self._of_curves(view)))
+        view = yield from self._of_curves(view)
+        view = narrowed(view, self._gp(self.base))
         if not view.numeric:
             yield from self._of_categories(view)
             return
@@ -163,69 +113,31 @@ class Forms:
         scaled = yield from self._scales(view)
         yield from self._of_numbers(view, scaled)
 
-    def _first_view(self) -> View:
-        view = View(self.inputs, warp=self.given_warp or Warp())
-        if self.curves:
-            view = self._projected(view, 0, "by_index")
-        if view.width > MAX_SCREENED_INPUTS:
-            kept = np.sort(np.argsort(-probes.marginal_strengths(view.inputs))[:MAX_SCREENED_INPUTS]).tolist()
-            # Choosing among many flatters as tuning does, by about a nat for each that was chosen.
-            n_tuned = MAX_SCREENED_INPUTS * np.log(view.width / MAX_SCREENED_INPUTS)
-            view = view.then(Subset(kept), f"the {len(kept)} inputs that show most on their own", n_tuned)
-        return view
-
-    def _narrowed(self, view: View) -> View:
-        """Leave out the inputs that the first fit all but switched off, if there are too many."""
-        gp = self._gp(self.base)
-        scales = gp.length_scales()
-        rates = np.array([(view.inputs.deviation[j] / scale) ** 2 for j, scale in scales.items()])
-        order = np.argsort(-rates)
-        count = int(np.searchsorted(rates[order].cumsum(), (1 - IDLE_SHARE) * rates.sum())) + 1
-        if view.width <= MAX_INPUTS or (count > MAX_INPUTS and view.width <= MAX_ROTATED_INPUTS):
-            return view
-        if (
-            view.width <= MAX_ROTATED_INPUTS and len(gp.a) < 4 * view.width
-        ):  # too few rows to tell which are idle
-            return view
-        steepest = np.array(list(scales))[order[: min(max(count + 2, 8), MAX_ROTATED_INPUTS)]]
-        # Among so many, a search can switch off an input whose effect has no trend.
-        kept = np.union1d(steepest, probes.plainly_relevant(view.inputs)[:N_PLAIN_INPUTS]).tolist()
-        return view.then(Subset(kept), f"the {len(kept)} inputs that matter most", len(kept))
-
     def _of_curves(self, first: View) -> Generator[Form, None, View]:
         """Return the view of the curves that predicts best."""
         if not self.curves:
             return first
         whole = View(self.inputs, warp=first.warp)
         shapes = Shapes(list(Curves(self.curves, dimension=0).bind(self.inputs).groups.values()))
-        yield self._projected(whole, 0, "by_group").form("curves", Matern52(), "smooth")
-        yield self._projected(whole, 1, "by_group").form("slopes of curves", Matern52(), "smooth")
+        yield projected(whole, self.curves, 0, "by_group").form("curves", Matern52(), "smooth")
+        yield projected(whole, self.curves, 1, "by_group").form("slopes of curves", Matern52(), "smooth")
         views = {
-            "curvatures of curves": self._projected(whole, 2, "by_index"),
-            "shapes of curves": self._projected(whole.then(shapes, "each curve standardised"), 0, "by_index"),
+            "curvatures of curves": projected(whole, self.curves, 2, "by_index"),
+            "shapes of curves": projected(
+                whole.then(shapes, "each curve standardised"), self.curves, 0, "by_index"
+            ),
         }
         for name, view in views.items():
             yield view.form(name, Matern52(), "smooth")
         self.base = min((self.base, *views), key=self.errors.__getitem__)
         return views.get(self.base, first)
 
-    def _projected(self, view: View, derivative: int, distance: str) -> View:
-        lengths = Curves(self.curves, dimension=0).bind(self.inputs).groups
-        most = max(min(N_COMPONENTS, len(self.inputs.y) // (6 * len(lengths))), 2)
-        dimension = {name: min(most, len(columns) - derivative) for name, columns in lengths.items()}
-        curves = Curves(
-            self.curves, basis="pca", dimension=dimension, distance=distance, derivative=derivative
-        )
-        what = ("", "the slopes of ", "the curvatures of ")[derivative]
-        words = f"principal components of {what}{listed(lengths, str)}"
-        return view.then(curves.bind(view.inputs), words)
-
     def _of_categories(self, view: View) -> Iterator[Form]:
         view = self._with_target_scale(view, self.base)
         yield view.form("additive", ANOVA(), ADDITIVE)
-        yield self._by_level(view).form("scales", Matern52(), "smooth")
+        yield by_level(view).form("scales", Matern52(), "smooth")
         yield view.form("varying noise", ANOVA(total_weight=1.0), ADDITIVE, noise=VaryingNoise())
-        yield from self._robust(self._by_level(view), view, "scales")
+        yield from self._robust(by_level(view), view, "scales")
 
     def _seasons(self, view: View) -> Generator[Form, None, bool]:
         """Return whether a cycle is beyond doubt. The other forms could not carry it past the last row."""
@@ -294,7 +206,7 @@ class Forms:
         yield from self._directions(view, "", (0.5, 0.15))
         yield from self._directions(logs, " in logarithms", (0.25, 0.25))
         noise = VaryingNoise() if is_narrow else ConstantNoise()
-        yield self._by_level(logs).form("logarithms", Matern52(), "smooth", noise=noise)
+        yield by_level(logs).form("logarithms", Matern52(), "smooth", noise=noise)
         if self._is_within("additive", CONTENDING) or self._is_within("logarithms", 1.0) or not is_narrow:
             yield logs.form("additive in logarithms", ANOVA(RBF(), ard=is_narrow, total_weight=1.0), ADDITIVE)
         if is_narrow:
@@ -306,14 +218,12 @@ class Forms:
                     "additive and rough", ANOVA(Matern32()), "additive and rough", noise=noise
                 )
                 yield self._after("additive", rough)
-            yield self._by_level(logs).form("two scales", RBF() + Matern32(), TWO_SCALES)
-            yield self._by_level(scaled).form("varying noise", RBF() + Matern32(), TWO_SCALES, noise=noise)
-            multiscale = scaled.form("multiscale", Matern52() + Matern32() + Matern12(), ROUGH)
-            yield multiscale
+            yield by_level(logs).form("two scales", RBF() + Matern32(), TWO_SCALES)
+            yield by_level(scaled).form("varying noise", RBF() + Matern32(), TWO_SCALES, noise=noise)
+            multiscale = Matern52() + Matern32() + Matern12()
+            yield scaled.form("multiscale", multiscale, ROUGH)
             if self._is_within("multiscale", 1.0):
-                yield replace(
-                    view.form("multiscale as measured", multiscale.spec.kernel, ROUGH), n_restarts=1
-                )
+                yield replace(view.form("multiscale as measured", multiscale, ROUGH), n_restarts=1)
         if len(self.inputs.y) <= MAX_SETTINGS_FOR_STEPS:
             yield scaled.form("steps", ANOVA(Matern12(), ard=False, total_weight=2.0), "rough in each input")
         yield from self._robust(scaled, view, "additive")
@@ -323,7 +233,7 @@ class Forms:
         yield view.form(name := f"isotropic{suffix}", Matern52(ard=False), "smooth, alike in all inputs")
         turns = (
             ("directions", "along directions that mix the inputs", 1.8),
-            ("refined directions", "refined", 0.8),
+            ("refined directions", "refined", 1.5),
         )
         for (turn, words, n_tuned), power in zip(turns, powers, strict=True) if len(view.numeric) > 1 else ():
             rotation = probes.along_slopes(self._gp(name), view.inputs, power)
@@ -349,20 +259,6 @@ class Forms:
             kernel = Matern52() + Matern32() if view.width <= MAX_INPUTS else Matern52()
             yield scaled.form("heavy tails", kernel, "smooth; noise with heavy tails", inference=HeavyTails())
 
-    def _by_level(self, view: View) -> View:
-        """Give each category a length scale, so that those which act alike can share their rows."""
-        inputs = view.inputs
-        levels = {
-            j: np.unique(inputs.X[:, j]) for j in inputs.varying(inputs.positions(None, categorical=True))
-        }
-        levels = {j: codes for j, codes in levels.items() if len(codes) > 2}
-        if not levels or sum(map(len, levels.values())) > min(MAX_INDICATORS, len(inputs.y)):
-            return view
-        columns, codes = [j for j, own in levels.items() for _ in own], np.concatenate(list(levels.values()))
-        return view.then(
-            Indicators(columns, codes, codes, list(levels)), "some categories resemble each other"
-        )
-
     def _with_target_scale(self, view: View, name: str) -> View:
         if self.given_warp is not None:
             return view
@@ -384,20 +280,3 @@ class Forms:
 
     def _loss(self, name: str) -> float:
         return self.fits[name].objective_value
-
-
-def bends_of(fit: FitResult) -> Array:
-    gp: Any = fit.gp
-    kernel = gp.model.kernel.leaves()[0]
-    return kernel.bends(gp.values)
-
-
-def bends_in_words(bends: Array, columns: Sequence[str]) -> str:
-    kinds: dict[str, Callable[[float], bool]] = {
-        "logarithm": lambda bend: bend >= NOTABLE_BEND,
-        "mirrored logarithm": lambda bend: bend <= -NOTABLE_BEND,
-    }
-    named = {
-        kind: [columns[j] for j, bend in enumerate(bends) if holds(bend)] for kind, holds in kinds.items()
-    }
-    return "; ".join(f"{kind} of {listed(names, str)}" for kind, names in named.items() if names)

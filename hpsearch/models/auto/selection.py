@@ -13,7 +13,6 @@ from hpsearch.gp.forecast import Forecast
 from hpsearch.gp.inference import Exact, Inference, Local, Sparse
 from hpsearch.gp.inference.exact.reweighted import HeavyTails
 from hpsearch.gp.inference.limits import max_exact_rows
-from hpsearch.gp.kernels.warped import WarpedInputs
 from hpsearch.gp.maps import Curves, InputMap
 from hpsearch.gp.maps.fixed import Grouping
 from hpsearch.gp.observations import sample_of, settings_of
@@ -21,8 +20,10 @@ from hpsearch.gp.problem import Array, Parameter, Problem, Value
 from hpsearch.gp.trace import Step
 from hpsearch.gp.warps import Warp
 from hpsearch.models.auto import probes
-from hpsearch.models.auto.forms import NAMES, Form, Forms, bends_in_words
+from hpsearch.models.auto.forms import NAMES, Forms
 from hpsearch.models.auto.stack import Member, Stack, StackedFit, charge, scored_rows, stacking_weights
+from hpsearch.models.auto.views import Form
+from hpsearch.models.auto.words import in_words
 from hpsearch.models.fit import fit, inputs_of, notes_on_rows, observations_of
 from hpsearch.models.gaps import fill_gaps
 from hpsearch.models.outliers import KEPT, is_implausible
@@ -32,7 +33,6 @@ from hpsearch.models.training import Training
 from hpsearch.models.update import reconditioned
 from hpsearch.search.options import SearchOptions
 from hpsearch.search.run import search
-from hpsearch.text.wording import listed
 
 TOLERANCE = 0.05  # nats
 MAX_FORM_SETTINGS = 1000
@@ -43,8 +43,7 @@ N_GROWN = 3
 RETUNING_TRIALS = 6
 N_EXTREMES = 10
 N_INDUCING = 1024
-NOTABLE_NOISE_SLOPE = 0.5
-TUNED_PER_DISCOUNTED_ROW = 2.0
+TUNED_PER_DISCOUNTED_ROW = 1.5
 MIN_SETTINGS = 6
 AGAIN = "smooth, allowing for outliers and gaps"
 GROWN = ("best form on all rows", "second form on all rows", "third form on all rows")
@@ -294,7 +293,7 @@ class FormProblem(Problem):
             result = replace(result, params=dict(stored["params"]), notes=list(stored["notes"]))
         self._fits[name] = result = replace(result, search=None)
         n_tuned = form.n_tuned + len(result.params) + _n_reweighted(form, result)
-        self.members[name] = Member(name, _in_words(form, result), result, rows, form.spec.inference, n_tuned)
+        self.members[name] = Member(name, in_words(form, result), result, rows, form.spec.inference, n_tuned)
         squares = self._errors_of(member := self.members[name]) ** 2
         self._values[name] = float(np.sqrt(np.average(squares, weights=self._shares())) * charge(member))
         return member
@@ -377,24 +376,3 @@ def _n_reweighted(form: Form, result: FitResult) -> float:
     gp: Any = result.gp
     extra = gp.observations.noise
     return TUNED_PER_DISCOUNTED_ROW * float(np.sum(extra / (extra + gp.noise_variance + gp.jitter)))
-
-
-def _in_words(form: Form, result: FitResult) -> str:
-    """Add to the form's own words what its search found."""
-    gp: Any = result.gp
-    words, kernel = [form.words], gp.model.kernel.leaves()[0]
-    if isinstance(kernel, WarpedInputs):
-        words.append(bends_in_words(kernel.bends(gp.values), form.features))
-    slopes = {
-        p.owner: value
-        for p, value in zip(gp.model.parameters, gp.values, strict=True)
-        if p.role == "noise_slope"
-    }
-    for verb, sign in (("grows", 1), ("falls", -1)):
-        if names := [name for name, slope in slopes.items() if sign * slope > NOTABLE_NOISE_SLOPE]:
-            words.append(f"noise {verb} with {listed(names, str, 3)}")
-    if slopes and all(abs(slope) <= NOTABLE_NOISE_SLOPE for slope in slopes.values()):
-        words.append("noise that varies a little")
-    if form.name in (LARGE[0], LARGE[2]):
-        words.append(f"{form.name} approximation")
-    return "; ".join(filter(None, words))

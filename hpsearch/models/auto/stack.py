@@ -20,7 +20,7 @@ from hpsearch.models.result import FitResult
 MAX_SCORED_ROWS = 2000
 CHARGE_PER_PARAMETER = 0.45
 """Leave-one-out errors flatter a member by about `exp` of this times its tuned parameters per setting."""
-SHRINKAGE_ROWS = 20.0
+SHRINKAGE_ROWS = 30.0
 DAMPING = 0.5
 SHARE_BY_ERROR = 0.3
 """This much of the weight goes by each member's own error, which is steadier than how they combine."""
