@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, ClassVar, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags, estimator_html_repr
 
 from hpsearch import outputs
@@ -165,7 +165,8 @@ class BaseRegressor(Surrogate, RegressorMixin, BaseEstimator):
         anew = isinstance(reestimate, bool | np.bool_) and bool(reestimate)
         names = [] if anew else [reestimate] if isinstance(reestimate, str) else list(reestimate or ())  # type: ignore[arg-type]
         changes = RowChange(X, y, noise_variance, delete, replace).by_target(self.target_names_)
-        new, params = clone(self), dict(params or {})
+        new, params = copy.copy(self), dict(params or {})
+        new.random_state = copy.deepcopy(self.random_state)  # drawing from a generator would change it
         new._restate_noise(params, names)
         spec, options = spec_of(new), options_of(new, start={})
         fits = [

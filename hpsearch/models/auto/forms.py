@@ -35,6 +35,7 @@ DECISIVE_NATS = 10.0
 HEAVY_KURTOSIS = 3.3
 MAX_SETTINGS_FOR_STEPS = 150
 """With more rows than this, so rough a form is slow and earns no weight."""
+TUNED_PER_TURNED_INPUT = 1.8
 CONTENDING = 1.1
 HOPEFUL = 1.6
 """A form is followed up if its error is within this factor of the best so far."""
@@ -231,13 +232,10 @@ class Forms:
     def _directions(self, view: View, suffix: str, powers: tuple[float, float]) -> Iterator[Form]:
         """Begin with one length scale for all inputs, and turn twice along the fit's slopes."""
         yield view.form(name := f"isotropic{suffix}", Matern52(ard=False), "smooth, alike in all inputs")
-        turns = (
-            ("directions", "along directions that mix the inputs", 1.8),
-            ("refined directions", "refined", 1.5),
-        )
-        for (turn, words, n_tuned), power in zip(turns, powers, strict=True) if len(view.numeric) > 1 else ():
+        turns = {"directions": "along directions that mix the inputs", "refined directions": "refined"}
+        for (turn, words), power in zip(turns.items(), powers, strict=True) if len(view.numeric) > 1 else ():
             rotation = probes.along_slopes(self._gp(name), view.inputs, power)
-            view = view.then(rotation, words, n_tuned * len(view.numeric))
+            view = view.then(rotation, words, TUNED_PER_TURNED_INPUT * len(view.numeric))
             view = replace(view, inputs=replace(view.inputs, normalize=False))
             yield view.form(name := turn + suffix, Matern52(ard=False), "smooth")
             if not self._is_within(name, HOPEFUL):
