@@ -16,11 +16,16 @@ from hpsearch.models.result import FitResult
 
 
 def _members(fit: FitResult) -> pd.DataFrame:
-    rows = (
-        [(one.words, one.weight) for one in fit.gp.members]
-        if isinstance(fit, StackedFit)
-        else [("constant", 1.0)]
-    )
+    rows = [("constant", 1.0)]
+    if isinstance(fit, StackedFit):
+        rows = [
+            (
+                one.words
+                + (f"; from {len(one.rows):,} of the rows" if len(one.rows) < len(fit.kept) else ""),
+                one.weight,
+            )
+            for one in fit.gp.members
+        ]
     return pd.DataFrame(rows, columns=["member", "weight"])
 
 

@@ -16,6 +16,7 @@ from hpsearch.models.accuracy import Accuracy
 from hpsearch.models.columns import Columns
 from hpsearch.models.result import FitResult
 from hpsearch.search.result import Search
+from hpsearch.text.wording import counted
 
 if TYPE_CHECKING:
     import optuna
@@ -313,7 +314,7 @@ class FittedAttributes:
             f"Q2 {accuracy.q2:.4f}, RMSE {accuracy.rmse:.4g} ({accuracy.method})",
             f"{signal}noise sd {fit.gp.noise_variance**0.5:.4g}{scale}",
         ]
-        size = f"{len(fit.kept):,} rows, {self.n_features_in_} inputs"
+        size = f"{len(fit.kept):,} rows, {counted(self.n_features_in_, 'input')}"
         return f"{type(self).__name__} for {fit.data.target}: {size}", figures, self._details(fit)
 
     def _details(self, fit: FitResult) -> dict[str, str]:

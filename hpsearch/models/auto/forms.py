@@ -204,7 +204,8 @@ class Forms:
         is_positive = self.given_warp is None and self.y.min() > 0.02 * self.y.max() > 0
         logs = replace(logs, warp=Log() if is_positive else scaled.warp)
         yield scaled.form("additive", ANOVA(ard=is_narrow), ADDITIVE)
-        yield from self._directions(view, "", (0.5, 0.15))
+        if view.width > 1:
+            yield from self._directions(view, "", (0.5, 0.15))
         yield from self._directions(logs, " in logarithms", (0.25, 0.25))
         noise = VaryingNoise() if is_narrow else ConstantNoise()
         yield by_level(logs).form("logarithms", Matern52(), "smooth", noise=noise)

@@ -21,7 +21,7 @@ MAX_SCORED_ROWS = 2000
 CHARGE_PER_PARAMETER = 0.45
 """Leave-one-out errors flatter a member by about `exp` of this times its tuned parameters per setting."""
 SHRINKAGE_ROWS = 30.0
-DAMPING = 0.5
+DAMPING = 0.3
 SHARE_BY_ERROR = 0.3
 """This much of the weight goes by each member's own error, which is steadier than how they combine."""
 SHARPNESS = 5.0
