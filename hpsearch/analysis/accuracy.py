@@ -36,10 +36,13 @@ def leave_one_out(fit: FitResult) -> Accuracy:
 def honest_accuracy(fit: FitResult, spec: Spec, options: SearchOptions) -> Accuracy:
     """Charge the leave-one-out error for the tuning, or cross-validate the whole fit where that cannot do.
 
-    It cannot where rows nearly repeat, or where more than hyperparameters was fitted to the target.
+    It cannot where rows nearly repeat, where more than hyperparameters was fitted to the target, or
+    where those outnumber the settings.
     """
     clusters = near_replicates(fit.data.take(fit.kept))
-    is_selected = spec.input_map.learns_from_target or spec.averaging is not None
+    is_selected = (
+        spec.input_map.learns_from_target or spec.averaging is not None or fit.n_tuned > fit.n_tuning_points
+    )
     if fit.gp.signal_variance and (clusters is not None or is_selected):
         try:
             return _cross_validated(fit, spec, options, clusters)

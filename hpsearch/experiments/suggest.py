@@ -202,8 +202,12 @@ def _require_enough(found: int, n: int, what: str) -> None:
 def _cautions(model: BaseRegressor, table: pd.DataFrame, direction: str) -> list[str]:
     notes, fit = [], model.fits_[0]
     if (limit := fit.target_range[direction == "maximize"]) in fit.data.y[fit.kept]:
+        is_declared = limit in (model.target_range or ())
         notes.append(
             f"The target has already reached its limit of {limit:g}, so no experiment can do better."
+            if is_declared
+            else f"The results pile up, as if the target had already reached its limit of {limit:g}. "
+            "If it can pass that, declare its true range (target_range, --target-range)."
         )
     if fit.data.is_flat:
         notes.append("The target has not varied yet, so these experiments only fill the largest gaps.")

@@ -28,6 +28,9 @@ from hpsearch.search.result import Search
 SUMMARY_COLUMNS = ("mean", "std", "lower", "upper")
 OPTIMISM_PER_PARAMETER = 1.0
 BOW = 0.25  # half way between two levels, the target may lie off their line by this share of their difference
+SLOPE_DOUBT = 0.5  # of the change that a typical slope would make beyond the rows
+NEAR_OUTSIDE = 0.1  # of the range: new rows from the same source often lie so far outside it
+FAR_OUTSIDE = 2.0  # beyond this the typical slope says nothing more
 SLOPE_ROWS = 48
 
 
@@ -181,9 +184,7 @@ class FitResult:
         return with_deviations(joint, std)
 
     def component(self, X: Array, mean: Array, variance: Array, lacking: Array | float = 0.0) -> Component:
-        columns = self.data.columns
-        extent = np.where(columns.categorical | columns.constant, np.inf, columns.high - columns.low)
-        beyond = (np.maximum(columns.low - X, X - columns.high).clip(0.0) / extent).sum(axis=1)
+        beyond = self._outside(X).sum(axis=1)
         return Component.of(self.warp, mean, variance, lacking, self.data.y[self.kept], beyond)
 
     def forecast(self, X: Array, latent: bool = False) -> Forecast:
@@ -206,14 +207,21 @@ class FitResult:
     def scale(self, forecast: Forecast) -> Array:
         """Return how many times wider than the forecast the scatter is, and the doubt that no row can settle.
 
-        Two levels of an input cannot show whether the target bends between them.
+        Two levels of an input cannot show whether the target bends between them. Nor can the rows show
+        whether a slope goes on past them, or whether the model is as good there as it is between them.
         """
         columns, X = self.data.columns, forecast.X[:, self._two_level]
         low, high = columns.low[self._two_level], columns.high[self._two_level]
-        bows = np.zeros(forecast.X.shape)
-        bows[:, self._two_level] = BOW * 4 * (X - low) * (high - X) / (high - low)
-        unseen = self.variance_from(bows**2) / forecast.width.clip(1e-150) ** 2
-        return np.sqrt(self.calibration.scale(forecast) ** 2 + unseen)
+        outside = np.tanh((self._outside(forecast.X) - NEAR_OUTSIDE).clip(0.0) / FAR_OUTSIDE) * FAR_OUTSIDE
+        doubts = SLOPE_DOUBT * outside * (columns.high - columns.low)
+        doubts[:, self._two_level] += BOW * 4 * ((X - low) * (high - X)).clip(0.0) / (high - low)
+        unseen = np.sqrt(self.variance_from(doubts**2)) / forecast.width.clip(1e-100)
+        scale, textbook = (
+            self.calibration.scale(forecast),
+            self.calibration.optimism / min(self.calibration.rms or 1.0, 1.0),
+        )
+        scale = scale + (textbook - scale).clip(0.0) * np.minimum(outside.sum(axis=1) / NEAR_OUTSIDE, 1.0)
+        return np.hypot(scale, unseen)
 
     def quantiles(self, forecast: Forecast, levels: Array) -> Array:
         return forecast.at(self.scale(forecast)[:, None] * self.calibration.scores(levels))
@@ -232,6 +240,12 @@ class FitResult:
         """Return what errors of these variances in the inputs do to the prediction, at a typical slope."""
         used = np.flatnonzero(input_variances.any(axis=0)).tolist()
         return input_variances[:, used] @ np.array([self._squared_slope(j) for j in used])
+
+    def _outside(self, X: Array) -> Array:
+        """Return how far each cell lies outside its column's range, as a share of that range."""
+        columns = self.data.columns
+        extent = np.where(columns.categorical | columns.constant, np.inf, columns.high - columns.low)
+        return np.maximum(columns.low - X, X - columns.high).clip(0.0) / extent
 
     def _squared_slope(self, j: int) -> float:
         if j not in self._squared_slopes:

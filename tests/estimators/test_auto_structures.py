@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hpsearch import AutoGPRegressor
+from hpsearch import AutoGPRegressor, SubspaceGPRegressor
 from hpsearch.models.auto import selection
 
 
@@ -112,3 +112,62 @@ def test_importance_is_measured_where_the_rows_are(rng):
     X = rng.random((200, 3))
     model = fitted(X[X[:, 0] + X[:, 1] < 1], lambda X: np.exp(6 * (X[:, 0] + X[:, 1] - 1)), 0.01, rng)
     assert model.relevance()["importance"].max() <= 1.1
+
+
+@pytest.mark.parametrize(
+    "truth", [lambda x: 2 * x + 25, lambda x: 3 * np.exp(0.4 * x)], ids=["line", "exponential"]
+)
+def test_a_plain_trend_is_carried_beyond_the_rows(truth):
+    x, beyond = np.linspace(0, 10, 30), np.array([12.0, 15.0])
+    y = truth(x) * np.random.default_rng(0).normal(1, 0.03, 30)
+    model = AutoGPRegressor().fit(x[:, None], y)
+    lower, upper = model.predict_interval(beyond[:, None])
+    np.testing.assert_allclose(model.predict(beyond[:, None]), truth(beyond), rtol=0.1)
+    assert ((lower < truth(beyond)) & (truth(beyond) < upper)).all()
+
+
+def test_a_jump_is_found_under_a_season():
+    t = np.arange(120.0)
+    y = 0.1 * t + 3 * np.sin(t * np.pi / 6) + 10 * (t > 50) + np.random.default_rng(0).normal(0, 0.3, 120)
+    assert AutoGPRegressor().fit(t[:96, None], y[:96]).score(t[96:, None], y[96:]) > 0.9
+
+
+def test_sensors_that_drift_together_are_not_lost_in_a_curve():
+    rng = np.random.default_rng(0)
+    X = rng.normal(0, 10, (300, 1)) + rng.normal(0, 1, (300, 30))
+    y = X[:, 10] - X[:, 20] + rng.normal(0, 0.1, 300)
+    assert AutoGPRegressor().fit(X[:80], y[:80]).score(X[80:], y[80:]) > 0.95
+
+
+@pytest.mark.parametrize("slope", [0, 2])
+def test_far_more_inputs_than_rows_give_no_false_confidence(slope):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(400, 300))
+    y = slope * X[:, 0] + rng.normal(size=400)
+    model = AutoGPRegressor().fit(X[:40], y[:40])
+    lower, upper = model.predict_interval(X[40:])
+    assert np.mean((lower < y[40:]) & (y[40:] < upper)) > 0.9
+    assert np.std(model.predict(X[40:]) - y[40:]) < 1.15
+    assert model.q2_ == pytest.approx(slope**2 / (slope**2 + 1), abs=0.2)
+
+
+@pytest.mark.parametrize("y", [[12, 19, 27, 33, 41, 46, 52, 57, 61, 65, 65, 65], [7] * 7 + [8], [31, 55]])
+def test_a_few_ties_are_no_ceiling(y):
+    model = AutoGPRegressor().fit(np.arange(len(y))[:, None], y)
+    assert model.predict_interval([[len(y) + 1]])[1] > max(y)
+
+
+def test_counts_with_some_zeros_have_no_negative_limit():
+    x = np.linspace(0, 1, 60)[:, None]
+    y = np.random.default_rng(0).poisson(np.exp(3 * x[:, 0] - 1))
+    assert AutoGPRegressor().fit(x, y).predict_interval(x)[0].min() == 0
+
+
+@pytest.mark.parametrize("kind", [AutoGPRegressor, SubspaceGPRegressor])
+@pytest.mark.parametrize("seed", range(3))
+def test_limits_hold_a_plane_beyond_the_rows(kind, seed):
+    rng = np.random.default_rng(seed)
+    X = np.vstack([rng.random((100, 10)), rng.uniform(1, 1.5, (200, 10))])
+    y = X[:, :3].sum(axis=1) + rng.normal(0, 0.05, 300)
+    lower, upper = kind().fit(X[:100], y[:100]).predict_interval(X[100:])
+    assert np.mean((lower < y[100:]) & (y[100:] < upper)) > 0.9

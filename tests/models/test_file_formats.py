@@ -22,7 +22,7 @@ from hpsearch.gp.averaging import Averaging
 from hpsearch.gp.inference.exact.reweighted import Censored, HeavyTails
 from hpsearch.gp.inputs import Inputs
 from hpsearch.gp.kernels.warped import WarpedInputs
-from hpsearch.gp.maps.fixed import Indicators, MapChain, ShiftedLogs, Subset
+from hpsearch.gp.maps.fixed import Indicators, MapChain, Shapes, ShiftedLogs, Subset
 from hpsearch.gp.part import Part
 from hpsearch.gp.warps.shifted_log import ShiftedLog
 from hpsearch.models.file import parts
@@ -122,7 +122,12 @@ def fresh():
     settings = kernels.RBF([kernels.Fixed(30.0), kernels.Bounded(1, 90), 1.0])
     ranges, codes = np.array([[0.0] * 4, [200.0] * 4]), np.arange(3.0)
     chain = MapChain(
-        [ShiftedLogs(ranges, np.eye(4)[0]), Indicators([3] * 3, codes, codes, [3]), Subset([0, 4])]
+        [
+            Shapes([[1, 2]]),
+            ShiftedLogs(ranges, np.eye(4)[0]),
+            Indicators([3] * 3, codes, codes, [3]),
+            Subset([0, 4]),
+        ]
     )
     others = [
         GPRegressor(WarpedInputs(kernels.RBF(), ranges), HeavyTails(), sampler=None),

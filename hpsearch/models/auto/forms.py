@@ -19,6 +19,7 @@ from hpsearch.gp.warps import Log, Warp
 from hpsearch.models.auto import probes
 from hpsearch.models.auto.views import (
     MAX_INPUTS,
+    MAX_ROTATED_INPUTS,
     Form,
     View,
     bends_of,
@@ -36,11 +37,15 @@ HEAVY_KURTOSIS = 3.3
 MAX_SETTINGS_FOR_STEPS = 150
 """With more rows than this, so rough a form is slow and earns no weight."""
 TUNED_PER_TURNED_INPUT = 1.8
+MAX_GUESSED_COLUMNS = 200
+LINE_MARGIN = 1.1
+MAX_OFF_THE_LINE = 0.3  # of the target's deviation
 CONTENDING = 1.1
 HOPEFUL = 1.6
 """A form is followed up if its error is within this factor of the best so far."""
 ADDITIVE = "additive, with some interactions"
 ROUGH = "smooth and rough at once"
+ISOTROPIC = "smooth, alike in all inputs"
 TWO_SCALES = "smooth, with finer detail"
 
 
@@ -48,7 +53,9 @@ NAMES = (
     "smooth",
     "season",
     "changing season",
+    "season and jump",
     "jump",
+    "trend",
     "input scales",
     "scales",
     "additive",
@@ -73,6 +80,7 @@ NAMES = (
     "slopes of curves",
     "curvatures of curves",
     "shapes of curves",
+    "separate columns",
 )
 
 
@@ -93,6 +101,7 @@ class Forms:
         self.inputs, self.y, self.target_range = inputs, y, target_range
         self.fits, self.errors = fits, errors
         self.given_warp, self.curves = warp, probes.curves_in(inputs) if curves is None else curves
+        self.are_curves_guessed = curves is None
         self.base = "smooth"
         """The later forms build on this one."""
         self.outdated: set[str] = set()
@@ -108,11 +117,13 @@ class Forms:
         if not view.numeric:
             yield from self._of_categories(view)
             return
-        if (yield from self._seasons(view)):
-            return
-        view = yield from self._jump(view)
-        scaled = yield from self._scales(view)
-        yield from self._of_numbers(view, scaled)
+        if view.width > MAX_ROTATED_INPUTS:
+            yield view.form("isotropic", Matern52(ard=False), ISOTROPIC)
+        elif not (yield from self._seasons(view)):
+            stepped = yield from self._jump(view)
+            scaled = yield from self._scales(stepped)
+            if not (yield from self._trend(view)):
+                yield from self._of_numbers(stepped, scaled)
 
     def _of_curves(self, first: View) -> Generator[Form, None, View]:
         """Return the view of the curves that predicts best."""
@@ -128,6 +139,8 @@ class Forms:
                 whole.then(shapes, "each curve standardised"), self.curves, 0, "by_index"
             ),
         }
+        if self.are_curves_guessed and whole.width <= MAX_GUESSED_COLUMNS:
+            views["separate columns"] = whole
         for name, view in views.items():
             yield view.form(name, Matern52(), "smooth")
         self.base = min((self.base, *views), key=self.errors.__getitem__)
@@ -160,25 +173,64 @@ class Forms:
         )
         if min(map(self._loss, ("season", "changing season"))) > self._loss(self.base) - DECISIVE_NATS:
             return False
-        self.outdated.add(self.base)
+        self.outdated |= set(self.fits) - {"season", "changing season"}
+        if stepped := self._stepped(view, "season"):
+            yield self._after(
+                "season", stepped.form("season and jump", Linear(ard=False) + Matern52() + cycle, words)
+            )
+            self._confirm_jump("season and jump", "season", view)
         return True
 
     def _jump(self, view: View) -> Generator[Form, None, View]:
         """Return the view that the later forms build on, which has the side of a jump if there is one."""
-        gp = self._gp(self.base)
-        if len(view.maps) != len(self.fits[self.base].input_map.maps):  # type: ignore[attr-defined]
+        if not (stepped := self._stepped(view, self.base)):
             return view
+        yield self._after(self.base, stepped.form("jump", Matern52(), "smooth"))
+        return stepped if self._confirm_jump("jump", self.base, view) else view
+
+    def _stepped(self, view: View, name: str) -> View | None:
+        """Return the view with the side of a jump, if the residuals of that form hint at one."""
+        gp = self._gp(name)
+        if len(view.maps) != len(self.fits[name].input_map.maps):  # type: ignore[attr-defined]
+            return None
         j, place, statistic = probes.likeliest_jump(gp, view.inputs, gp.precision)
         if statistic < min(JUMP_STATISTIC + np.log(len(gp.a) * view.width), len(gp.a) / 3):
-            return view
+            return None
         side = Indicators([j], np.array([place]), np.array([np.finfo(float).max]))
-        stepped = view.then(side, f"a jump at {view.inputs.names[j]} = {place:.4g}", 3.0)
-        yield self._after(self.base, stepped.form("jump", Matern52(), "smooth"))
-        if self._loss("jump") > self._loss(self.base) - DECISIVE_NATS - np.log(len(gp.a) * view.width):
-            return view
-        self.outdated |= set(self.fits) - {"jump"}
-        self.base = "jump"
-        return stepped
+        return view.then(side, f"a jump at {view.inputs.names[j]} = {place:.4g}", 3.0)
+
+    def _confirm_jump(self, name: str, without: str, view: View) -> bool:
+        if self._loss(name) > self._loss(without) - DECISIVE_NATS - np.log(len(view.inputs.y) * view.width):
+            return False
+        self.outdated |= set(self.fits) - {name}
+        self.base = name
+        return True
+
+    def _trend(self, view: View) -> Generator[Form, None, bool]:
+        """Return whether a line, or an exponential, does as well as any curve so far.
+
+        Leave-one-out errors cannot show that the curves would flatten beyond the rows, so they give way.
+        """
+        best, y = self.fits[min(self.errors, key=self.errors.__getitem__)], view.inputs.y
+        predicted = np.bincount(best.setting, best.left_out_forecast.mean[best.kept]) / np.bincount(
+            best.setting
+        )
+        ratios = []
+        for warp in (view.warp, Log()) if self.given_warp is None and self.y.min() > 0 else (view.warp,):
+            z = warp.forward(y)
+            if (
+                len(predicted) == len(y)
+                and (line := probes.line_error(view.inputs, z)) < MAX_OFF_THE_LINE * z.std()
+            ):
+                curve = np.sqrt(np.mean((warp.forward(predicted.clip(y.min(), y.max())) - z) ** 2))
+                ratios.append((line / max(curve, 1e-6 * z.std()), warp))
+        ratio, warp = min(ratios, key=lambda pair: pair[0], default=(np.inf, view.warp))
+        if ratio > LINE_MARGIN:
+            return False
+        self.outdated |= set(self.fits)
+        straight = replace(view, warp=warp)
+        yield straight.form("trend", Matern52(), "a straight trend, with smooth departures", mean="linear")
+        return True
 
     def _scales(self, view: View) -> Generator[Form, None, View]:
         """Return the view with the inputs' scales and the target's, each given the other."""
@@ -232,7 +284,7 @@ class Forms:
 
     def _directions(self, view: View, suffix: str, powers: tuple[float, float]) -> Iterator[Form]:
         """Begin with one length scale for all inputs, and turn twice along the fit's slopes."""
-        yield view.form(name := f"isotropic{suffix}", Matern52(ard=False), "smooth, alike in all inputs")
+        yield view.form(name := f"isotropic{suffix}", Matern52(ard=False), ISOTROPIC)
         turns = {"directions": "along directions that mix the inputs", "refined directions": "refined"}
         for (turn, words), power in zip(turns.items(), powers, strict=True) if len(view.numeric) > 1 else ():
             rotation = probes.along_slopes(self._gp(name), view.inputs, power)

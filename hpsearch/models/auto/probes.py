@@ -16,9 +16,12 @@ TARGET_BENDS = np.array([-3, -2, -1, -0.5, 0, 0.5, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 8
 MAX_BEND_BY_EVIDENCE = 4.0
 MAX_SLOPE_ROWS = 150
 MIN_PILE = 3
+MIN_PILE_OFF_ZERO = 5
+"""Fewer ties than this may be rounding, in a result that is still rising."""
 MIN_PILE_SHARE = 0.04
 MIN_CURVE_POINTS = 20
 MIN_CURVE_CORRELATION = 0.95
+MIN_ROWS_PER_SLOPE = 4
 MIN_SIDE_ROWS = 4
 MIN_SEASON_VALUES = 24
 MIN_CYCLES = 2.5
@@ -28,12 +31,26 @@ MAX_SEASON_ROWS = 600
 def piled_range(y: Array) -> tuple[float, float]:
     """Return the floor and the ceiling at which the targets pile up. The end of a short scale is no pile."""
     levels, counts = np.unique(y, return_counts=True)
-    if len(levels) < 3:
-        return float(levels[0]), float(levels[-1])
-    least = max(MIN_PILE, MIN_PILE_SHARE * len(y))
-    low = levels[0] if counts[0] >= max(least, 2 * counts[1]) else -np.inf
-    high = levels[-1] if counts[-1] >= max(least, 2 * counts[-2]) else np.inf
-    return float(low), float(high)
+
+    def piles_at(end: int, beside: int) -> bool:
+        if levels[end] == 0 and counts[end] >= MIN_PILE:
+            return True
+        stands_out = len(levels) == 2 or counts[end] >= 2 * counts[beside]
+        return bool(stands_out and counts[end] >= max(MIN_PILE_OFF_ZERO, MIN_PILE_SHARE * len(y)))
+
+    if len(levels) == 1:
+        return -np.inf, np.inf
+    return float(levels[0] if piles_at(0, 1) else -np.inf), float(levels[-1] if piles_at(-1, -2) else np.inf)
+
+
+def line_error(inputs: Inputs, z: Array) -> float:
+    """Return the leave-one-out RMSE of a plane through the values `z`, or inf if there are too few."""
+    numeric = inputs.varying(inputs.positions(None))
+    if len(z) < MIN_ROWS_PER_SLOPE * (len(numeric) + 1):
+        return np.inf
+    U = (inputs.X - inputs.centre)[:, numeric] / inputs.deviation[numeric]
+    Q = np.linalg.qr(np.column_stack([np.ones(len(z)), U]))[0]
+    return float(np.sqrt(np.mean(((z - Q @ (Q.T @ z)) / (1 - (Q**2).sum(axis=1)).clip(1e-9)) ** 2)))
 
 
 def target_warp(fit: FitResult, P: Array, low: float, high: float) -> Warp:

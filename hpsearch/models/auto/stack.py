@@ -20,6 +20,7 @@ from hpsearch.models.result import FitResult
 MAX_SCORED_ROWS = 2000
 CHARGE_PER_PARAMETER = 0.45
 """Leave-one-out errors flatter a member by about `exp` of this times its tuned parameters per setting."""
+MAX_CHARGE = 8.0
 SHRINKAGE_ROWS = 30.0
 DAMPING = 0.3
 SHARE_BY_ERROR = 0.3
@@ -73,7 +74,7 @@ def stacking_weights(errors: Array, members: Sequence[Member], shares: Array) ->
 
 def charge(member: Member) -> float:
     share = member.n_tuned / member.fit.n_settings
-    return float(np.exp(min(CHARGE_PER_PARAMETER * share * (1 + share / 3), 5.0)))
+    return float(np.exp(min(CHARGE_PER_PARAMETER * share * (1 + share / 3), np.log(MAX_CHARGE))))
 
 
 class Stack(Predictive):

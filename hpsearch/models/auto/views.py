@@ -18,7 +18,7 @@ from hpsearch.models.result import FitResult
 from hpsearch.models.spec import Spec
 from hpsearch.text.wording import listed
 
-MAX_SCREENED_INPUTS = 200
+MAX_SCREENED_INPUTS = 500
 MAX_INPUTS = 20
 """Forms with several parameters an input see at most this many, if the others hardly matter."""
 MAX_ROTATED_INPUTS = 60
@@ -100,6 +100,10 @@ def narrowed(view: View, gp: Posterior) -> View:
         return view
     if len(gp.a) / 4 < view.width <= MAX_ROTATED_INPUTS:  # too few rows to tell which are idle
         return view
+    if len(gp.a) < 2 * view.width:  # the steepest of so many would be so by chance
+        kept = np.sort(probes.plainly_relevant(view.inputs)[:MAX_INPUTS]).tolist()
+        words = f"only {listed([view.inputs.names[j] for j in kept], str, 4)}"
+        return view.then(Subset(kept), words, len(kept)) if kept else view
     steepest = np.array(list(scales))[order[: min(max(count + 2, 8), MAX_ROTATED_INPUTS)]]
     # Among so many, a search can switch off an input whose effect has no trend.
     kept = np.union1d(steepest, probes.plainly_relevant(view.inputs)[:N_PLAIN_INPUTS]).tolist()
