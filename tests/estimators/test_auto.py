@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import optuna
 import pandas as pd
 import pytest
 from sklearn.base import clone
@@ -435,3 +436,11 @@ def test_a_table_with_nothing_to_learn_is_refused(rows, values, message):
 def test_gradients_are_refused_and_not_ignored():
     with pytest.raises(InputError, match="gradients"):
         AutoGPRegressor().fit(X, y, gradients=X)
+
+
+def test_the_stored_study_has_the_weights(tmp_path):
+    model = AutoGPRegressor(storage=tmp_path / "s.db").fit(*hpsearch.problems.example(n=30))
+    study = optuna.load_study(study_name=None, storage=f"sqlite:///{tmp_path / 's.db'}")
+    weights = study.user_attrs["weights"]
+    assert list(weights.values()) == model.members_["weight"].tolist()
+    assert weights.keys() <= {trial.params["form"] for trial in study.trials}

@@ -70,6 +70,11 @@ class Stacking(Selection):
         )
         found.trace.release()
         members = problem.weighed()
+        if options.storage is not None:
+            from hpsearch.search.storage.database import Database
+
+            with Database(options.storage) as database:
+                database.set_attrs(found.name, {"weights": {one.name: one.weight for one in members}})
         params = {
             f"{member.name}: {name}": value for member in members for name, value in member.fit.params.items()
         }
