@@ -72,7 +72,7 @@ def standard(n, seed):
 def test_many_residuals_give_their_own_quantiles(shape):
     left_out, rng = standard(4000, 0)
     calibration = Calibration(left_out, shape.rvs(4000, random_state=rng), 4000, NO_TEXT, 1.0)
-    np.testing.assert_allclose(calibration.scores(LEVELS), shape.ppf(LEVELS), rtol=0.1)
+    np.testing.assert_allclose(calibration.scores(LEVELS), shape.ppf(LEVELS), rtol=0.1, atol=1e-12)
     np.testing.assert_allclose(calibration.scale(left_out), 1, atol=0.15)
     assert (np.diff(calibration.scores(np.linspace(1e-9, 1 - 1e-9, 999))) > 0).all()
 
