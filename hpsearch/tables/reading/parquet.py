@@ -1,5 +1,6 @@
 """The rows of a Parquet file, with each cell written as text so that every reading option applies."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -32,7 +33,8 @@ class ParquetTable:
         self._positions = [position for position, _ in fields]
         self.names = [field.name for _, field in fields]
         self.is_category = [pyarrow.types.is_dictionary(field.type) for _, field in fields]
-        self.units = stated_units(metadata.get("attributes") or {})
+        with _naming_damage():
+            self.units = stated_units(json.loads((schema.metadata or {}).get(b"PANDAS_ATTRS", "{}")))
 
     def records(self) -> Iterator[Record]:
         numbers = count(1)
@@ -48,5 +50,5 @@ def _naming_damage() -> Iterator[None]:
 
     try:
         yield
-    except (ArrowException, OSError) as error:
+    except (ArrowException, OSError, json.JSONDecodeError) as error:
         raise InputError(f"It is a damaged or incomplete Parquet file ({error}). Export it again.") from None
