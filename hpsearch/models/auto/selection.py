@@ -21,11 +21,11 @@ from hpsearch.gp.trace import Step
 from hpsearch.gp.warps import Warp
 from hpsearch.models.auto import probes
 from hpsearch.models.auto.forms import NAMES, Forms
+from hpsearch.models.auto.gap_noise import keeping_gap_noise, with_gap_noise
 from hpsearch.models.auto.stack import Member, Stack, StackedFit, charge, scored_rows, stacking_weights
 from hpsearch.models.auto.views import Form
 from hpsearch.models.auto.words import in_words
 from hpsearch.models.fit import fit, inputs_of, notes_on_rows, observations_of
-from hpsearch.models.gaps import fill_gaps
 from hpsearch.models.outliers import KEPT, is_implausible
 from hpsearch.models.result import FitResult
 from hpsearch.models.spec import Selection, Spec
@@ -57,9 +57,8 @@ class Stacking(Selection):
     curves: Mapping[str, Any] | None = None
 
     def fit(self, spec: Spec, data: Training, options: SearchOptions) -> FitResult:
-        single = replace(spec, selection=None, warps=spec.warps[:1])
         if data.is_flat:
-            return fit(single, data, options)
+            return fit(replace(spec, selection=None, warps=spec.warps[:1]), data, options)
         if "form" in options.start:
             raise InputError(
                 "The automatic model's study only names forms. As start_from, give the model or its file."
@@ -90,7 +89,7 @@ class Stacking(Selection):
         """The members keep their forms, their values and their weights."""
         assert isinstance(old, StackedFit)
         kept, members = np.delete(np.arange(len(data.y)), outliers), []
-        noisy = _keeping_gap_noise(data, old)
+        noisy = keeping_gap_noise(data, old)
         for member in old.gp.members:
             is_limited = isinstance(member.inference, Exact)
             saw_all = len(member.rows) + len(old.outliers) == len(old.data.y)
@@ -154,6 +153,7 @@ class FormProblem(Problem):
         self.target_range = _range_of(spec, data)
         self.kept = np.arange(len(data.y))
         self.rows = _some_settings(data, self.kept, MAX_FORM_SETTINGS)
+        self._shares = _shares_of(data, self.kept)
         self.members: dict[str, Member] = {}
         self.outliers: list[int] = []
         self.outdated: set[str] = set()
@@ -163,7 +163,6 @@ class FormProblem(Problem):
         self._fits: dict[str, FitResult] = {}
         self._values: dict[str, float] = {}
         self._plans: dict[str, _Plan] = {}
-        self._cached_shares: Array | None = None
         self._errors: dict[str, Array] = {}
         self._deadline = time.monotonic() + (options.timeout or np.inf)
 
@@ -179,8 +178,9 @@ class FormProblem(Problem):
         if pilot.outliers or self.data.gaps is not None:
             # A value like the others may be one that only a better form can explain.
             slips = [row for row in pilot.outliers if is_implausible(pilot, row)]
-            self.outliers, self.noisy = self.rows[slips].tolist(), _with_gap_noise(self.data, pilot)
+            self.outliers, self.noisy = self.rows[slips].tolist(), with_gap_noise(self.data, pilot)
             self.kept, self.rows = np.delete(self.kept, self.outliers), np.delete(self.rows, slips)
+            self._shares = _shares_of(self.data, self.kept)
             self._errors.clear()
             forms = iter(self._forms_on_rows())
             yield self._planned(replace(next(forms), name=AGAIN))
@@ -216,7 +216,7 @@ class FormProblem(Problem):
         """Return the members that earn a weight, the heaviest first."""
         members = [member for name, member in self.members.items() if name not in self.outdated]
         weights = stacking_weights(
-            np.array([self._errors_of(member) for member in members]), members, self._shares()
+            np.array([self._errors_of(member) for member in members]), members, self._shares
         )
         return [replace(members[k], weight=float(weights[k])) for k in np.argsort(-weights) if weights[k]]
 
@@ -300,23 +300,17 @@ class FormProblem(Problem):
         n_tuned = form.n_tuned + len(result.params) + _n_reweighted(form, result)
         self.members[name] = Member(name, in_words(form, result), result, rows, form.spec.inference, n_tuned)
         squares = self._errors_of(member := self.members[name]) ** 2
-        self._values[name] = float(np.sqrt(np.average(squares, weights=self._shares())) * charge(member))
+        self._values[name] = float(np.sqrt(np.average(squares, weights=self._shares)) * charge(member))
         return member
 
     def _errors_of(self, member: Member) -> Array:
         if member.name not in self._errors:
             rows = scored_rows(self.kept)
-            component = replace(member, weight=1.0).left_out(self.data.X, rows)
+            component = member.left_out(self.data.X, rows)
             self._errors[member.name] = (
                 Forecast(self.data.X[rows], (component,), *self.target_range).mean - self.data.y[rows]
             )
         return self._errors[member.name]
-
-    def _shares(self) -> Array:
-        if self._cached_shares is None or len(self._cached_shares) != len(scored_rows(self.kept)):
-            setting = settings_of(self.data.X[scored_rows(self.kept)])[1]
-            self._cached_shares = 1 / np.bincount(setting)[setting]
-        return self._cached_shares
 
 
 class _Plan(NamedTuple):
@@ -347,31 +341,10 @@ def _some_settings(data: Training, rows: NDArray[np.intp], limit: int) -> NDArra
     return rows[np.isin(setting, np.union1d(sample_of(len(first), limit - 2 * N_EXTREMES), extremes))]
 
 
-def _with_gap_noise(data: Training, fitted: FitResult) -> Training:
-    """A row with a filled cell is as much less certain as that cell's error would move the prediction."""
-    if data.gaps is None:
-        return data
-    extra = fitted.variance_from(fill_gaps(data.with_gaps, data.with_gaps, data.columns.categorical)[1])
-    return replace(data, noise_variance=extra + (0.0 if data.noise_variance is None else data.noise_variance))
-
-
-def _keeping_gap_noise(data: Training, old: StackedFit) -> Training:
-    """Rows that the model had already count for as much as they did."""
-    noisy = _with_gap_noise(data, old)
-    if data.gaps is None or old.data.gaps is None:
-        return noisy
-
-    def keys(rows: Training) -> list[bytes]:
-        given = np.zeros(len(rows.y)) if rows.noise_variance is None else rows.noise_variance
-        return [row.tobytes() for row in np.column_stack([np.nan_to_num(rows.with_gaps, nan=np.inf), given])]
-
-    before: dict[bytes, float] = {}
-    for member in old.gp.members:
-        if (variances := member.fit.data.noise_variance) is not None:
-            before.update(zip(keys(old.data.take(member.rows)), variances, strict=True))
-    assert noisy.noise_variance is not None
-    pairs = zip(keys(data), noisy.noise_variance, strict=True)
-    return replace(data, noise_variance=np.array([before.get(key, variance) for key, variance in pairs]))
+def _shares_of(data: Training, kept: NDArray[np.intp]) -> Array:
+    """Return each scored row's share of its setting."""
+    setting = settings_of(data.X[scored_rows(kept)])[1]
+    return 1 / np.bincount(setting)[setting]
 
 
 def _n_reweighted(form: Form, result: FitResult) -> float:

@@ -1,7 +1,6 @@
 """One target's fit as a record, and back. The record of a stack holds one for each member."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -88,5 +87,5 @@ def _member_from(record: Record, table: Training) -> Member:
     require(isinstance(inference, Inference) and 0 < record["weight"] <= 1, "a member")
     own = table.subset(rows)
     fit = fit_from(record["fit"], own.columns, own.X, own.gaps)
-    member = Member(str(record["name"]), str(record["words"]), fit, rows, inference, float(record["n_tuned"]))
-    return replace(member, weight=float(record["weight"]))
+    n_tuned, weight = float(record["n_tuned"]), float(record["weight"])
+    return Member(str(record["name"]), str(record["words"]), fit, rows, inference, n_tuned, weight)
